@@ -114,7 +114,7 @@ TEST_CASE("the matrix product equals the plain loop at odd sizes, in every trans
   const Shape sizes[] = {{1, 1, 1, 1},      {1, 7, 0, 5},     {1, 0, 3, 5},      {1, 5, 3, 2},
                          {3, 13, 17, 19},   {1, 8, 40, 64},   {1, 1, 300, 33},   {1, 131, 29, 257},
                          {1, 19, 1100, 70}, {1, 531, 11, 48}, {2, 140, 64, 144}, {2, 2, 64, 5},
-                         {1, 3, 71, 1},     {1, 7, 129, 130}, {1, 16, 530, 67}};
+                         {1, 3, 71, 1},     {1, 7, 129, 130}, {1, 16, 530, 67},  {1, 151, 9, 530}};
   int turn = 0;
   for (const Shape& size : sizes) {
     for (const auto& [a_form, b_form] : {std::pair{0, 0}, {0, 1}, {1, 0}, {1, 1}, {2, 2}}) {
@@ -213,6 +213,11 @@ TEST_CASE("convolution and both its gradients equal the plain loops") {
       convolution_case({20, 9, 1, 1}, {7, 9, 3, 3}, 1, 1, 1, 1),
       convolution_case({3, 4, 2, 2}, {6, 2, 3, 5}, 2, {1, 2}, 1, 2),
       convolution_case({2, 3, 2, 5}, {4, 3, 3, 2}, {1, 9}, {4, 2}, {4, 5}, 1),
+      // Enough tiles, in whole vectors of channels, for Winograd's method.
+      convolution_case({3, 16, 9, 11}, {32, 16, 3, 3}, 1, 1, 1, 1),
+      convolution_case({1, 80, 16, 20}, {16, 80, 3, 3}, 1, {0, 2}, 1, 1),
+      convolution_case({1, 16, 2, 141}, {80, 16, 3, 3}, 1, {1, 3}, 1, 1),
+      convolution_case({35, 16, 2, 4}, {16, 16, 7, 3}, 1, {3, 1}, 1, 1),
       // Few pixels.
       convolution_case({1, 70, 2, 2}, {37, 70, 3, 3}, 1, 1, 1, 1),
       convolution_case({1, 130, 7, 8}, {42, 65, 3, 3}, 2, 1, 1, 2),

@@ -7,6 +7,7 @@
 #include "cpu/depthwise.hpp"
 #include "cpu/simd/dot_products.hpp"
 #include "cpu/threads.hpp"
+#include "cpu/winograd.hpp"
 #include "reel/core/dispatch.hpp"
 
 namespace reel::kernels::cpu {
@@ -211,31 +212,40 @@ void correlate(const Correlation& c, const T* bias) {
 void CpuBackend::conv2d(const Array& out, const Array& input, const Array& weight, const Array& bias,
                         const Convolution& convolution) const {
   if (out.numel() == 0) return;
+  const AxisTaps down = taps_down(convolution.window).touching(input.size(2), out.size(2));
+  const AxisTaps across = taps_across(convolution.window).touching(input.size(3), out.size(3));
+  const Array dense_bias = as_dense(bias, compute_type(out.dtype()));
+  const Staged result(out, out.dtype(), channels_last);
+  if (suits_winograd(out, input, convolution.groups, down, across)) {
+    correlate_by_winograd(result.array(), input, weight, down, across, data_or_null<float>(dense_bias));
+    return result.commit();
+  }
   dispatch_float(out.dtype(), [&]<class T>(T) {
-    const AxisTaps down = taps_down(convolution.window).touching(input.size(2), out.size(2));
-    const AxisTaps across = taps_across(convolution.window).touching(input.size(3), out.size(3));
     const Array filters = by_group(weight, convolution.groups);
     const PaddedImages source(input, dtype_of<T>(), down.reach(out.size(2)), across.reach(out.size(3)),
                               pairing_for(input, filters));
-    const Array dense_bias = as_dense(bias, dtype_of<T>());
-    const Staged result(out, out.dtype(), channels_last);
     correlate<T>({result.array(), source, filters, down, across}, data_or_null<T>(dense_bias));
-    result.commit();
   });
+  result.commit();
 }
 
 void CpuBackend::conv2d_input_grad(const Array& input_grad, const Array& grad, const Array& weight,
                                    const Convolution& convolution) const {
   if (input_grad.numel() == 0) return;
+  const AxisTaps down = taps_down(convolution.window);
+  const AxisTaps across = taps_across(convolution.window);
+  const Staged result(input_grad, input_grad.dtype(), channels_last);
+  if (suits_winograd(input_grad, grad, convolution.groups, down, across)) {
+    correlate_by_winograd(result.array(), grad, weight.transpose(0, 1), backward_taps(0, down),
+                          backward_taps(0, across), nullptr);
+    return result.commit();
+  }
   dispatch_float(input_grad.dtype(), [&]<class T>(T) {
-    const AxisTaps down = taps_down(convolution.window);
-    const AxisTaps across = taps_across(convolution.window);
     const std::int64_t height = input_grad.size(2);
     const std::int64_t width = input_grad.size(3);
     const Array filters = by_group(weight, convolution.groups).transpose(1, 2);
     const PaddedImages source(grad, dtype_of<T>(), backward_reach(height, down),
                               backward_reach(width, across), pairing_for(grad, filters));
-    const Staged result(input_grad, input_grad.dtype(), channels_last);
     for (std::int64_t y = 0; y < std::min(down.stride, height); ++y) {
       for (std::int64_t x = 0; x < std::min(across.stride, width); ++x) {
         const Array phase = result.array()
@@ -246,8 +256,8 @@ void CpuBackend::conv2d_input_grad(const Array& input_grad, const Array& grad, c
                      nullptr);
       }
     }
-    result.commit();
   });
+  result.commit();
 }
 
 }  // namespace reel::kernels::cpu

@@ -4,6 +4,7 @@
 #include "cpu/cpu_backend.hpp"
 #include "cpu/depthwise.hpp"
 #include "cpu/threads.hpp"
+#include "cpu/winograd.hpp"
 #include "reel/core/dispatch.hpp"
 
 namespace reel::kernels::cpu {
@@ -144,6 +145,8 @@ class WeightGrad {
 template <class T>
 Array sums_of_shares(const Array& grad, const Array& input, std::int64_t groups, AxisTaps down,
                      AxisTaps across) {
+  if (suits_winograd(grad, input, groups, down, across))
+    return winograd_weight_sums(grad, input, down, across).unsqueeze(1).permute({0, 1, 5, 4, 2, 3});
   const bool depthwise = is_depthwise(groups, grad.size(1), input.size(1));
   // The inner dimension is the pixels. Pairing them across images keeps each window as it is.
   const bool in_pairs =

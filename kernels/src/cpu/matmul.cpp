@@ -1,27 +1,15 @@
-// The matrix product: cuts C into blocks, one for each piece of work, and feeds the micro-kernel.
+// The matrix product: cuts it into blocks, and shares them out.
 
+#include "cpu/block_product.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cpu/simd/dot_products.hpp"
-#include "cpu/simd/formula_loops.hpp"
 #include "cpu/threads.hpp"
 #include "reel/core/dispatch.hpp"
+#include "reel/kernels/runtime.hpp"
 
 namespace reel::kernels::cpu {
 namespace {
 
-// A packed block of B is at most 256 KB, half of the smallest second-level cache that matters.
-constexpr std::int64_t most_block_columns = 128;
-template <class T>
-constexpr std::int64_t most_block_depth = 2048 / sizeof(T);
-// Each piece packs B for itself, which costs about as much as multiplying ten rows by it.
-constexpr std::int64_t most_block_rows = 516;
-// Where A has to be copied, a strip of this many rows stays close to the first-level cache.
-constexpr std::int64_t strip_rows = 4 * tile_rows;
-// Scratch holds that block of B, then the sums of a block of C that is not stored as they are, then a strip
-// of A.
-constexpr std::size_t sums_place = scratch_bytes / 4;
-constexpr std::size_t strip_place = scratch_bytes / 4 * 3;
-static_assert(most_block_rows * most_block_columns * sizeof(float) <= strip_place - sums_place);
 // Some five microseconds of work, below which another thread does not pay.
 constexpr std::int64_t least_piece_multiplies = 200'000;
 
@@ -30,38 +18,70 @@ std::int64_t even_part(std::int64_t total, std::int64_t most, std::int64_t unit)
   return round_up(ceil_div(total, ceil_div(total, most)), unit);
 }
 
-struct Blocking {
-  std::int64_t rows;
-  std::int64_t columns;
+/// How `batches` products [m, k] [k, n] are cut. A block of C meets one packed block of B, and is cut again
+/// into strips of rows, so that a thread that has finished can take over part of another's block.
+///
+/// Only the step along the depth affects the order of a sum. So the rest may follow the number of threads.
+template <class T>
+class Blocking {
+ public:
+  struct Strip {
+    std::int64_t batch, row, rows, column, columns;
+  };
 
-  /// Of one block, counting a row of C that is narrower than 16 as that wide.
-  std::int64_t multiplies(std::int64_t n, std::int64_t k) const {
-    return rows * std::min(columns, round_up(n, 16)) * (k + 1);
-  }
-};
-
-/// The largest blocks that still give a few threads something each.
-Blocking choose_blocks(std::int64_t batches, std::int64_t m, std::int64_t n, std::int64_t k,
-                       std::int64_t panel, bool copies_a) {
-  Blocking block{even_part(m, most_block_rows, tile_rows), even_part(n, most_block_columns, panel)};
-  const auto pieces = [&] { return batches * ceil_div(m, block.rows) * ceil_div(n, block.columns); };
-  const auto can_halve = [&] { return block.multiplies(n, k) >= 2 * least_piece_multiplies; };
-  // The next kernel will most likely share C out by rows, and each thread should find its own in its cache.
-  if (batches == 1 && m >= 192 && block.rows >= m && can_halve()) block.rows = even_part(m, m / 2, 2);
-  // Where each block copies its part of A as well as of B, fewer and squarer ones copy the least.
-  while (pieces() < (copies_a ? 4 : 8) && can_halve()) {
-    if (copies_a && block.rows >= std::max<std::int64_t>(block.columns, 48)) {
-      block.rows = even_part(m, block.rows / 2, 8);
-    } else if (block.columns > std::max<std::int64_t>(panel, 32)) {
-      block.columns = even_part(n, block.columns / 2, panel);
-    } else if (block.rows >= (pieces() < 2 ? 48 : 192)) {
-      block.rows = even_part(m, block.rows / 2, tile_rows);
-    } else {
-      break;
+  Blocking(std::int64_t batches, std::int64_t m, std::int64_t n, std::int64_t k, bool in_pairs)
+      : batches_(batches), m_(m), n_(n), k_(k), rows_(even_part(m, most_block_rows, tile_rows)) {
+    const std::int64_t panel = panel_width<T>();
+    const std::int64_t bytes = in_pairs ? 2 : sizeof(T);
+    depth_step_ = even_part(std::max<std::int64_t>(k, 1), most_depth_bytes / bytes, 8);
+    const std::int64_t fitting = most_block_bytes / bytes / depth_step_ / panel * panel;
+    columns_ = even_part(n, is_deep() ? most_deep_columns : std::min(most_block_columns, fitting), panel);
+    // Halving the rows packs B twice, and halving the columns reads A twice.
+    while (blocks() < get_num_threads() && multiplies(rows_) >= 2 * least_piece_multiplies) {
+      if (columns_ > panel && (columns_ > rows_ || rows_ < 4 * tile_rows)) {
+        columns_ = even_part(n, columns_ / 2, panel);
+      } else if (rows_ >= 4 * tile_rows) {
+        rows_ = even_part(m, rows_ / 2, 2);
+      } else {
+        break;
+      }
     }
+    const std::int64_t fewest = std::max(strip_rows, ceil_div(least_piece_multiplies, multiplies(1)));
+    strip_rows_ = is_deep() ? rows_ : even_part(rows_, fewest, tile_rows);
+    down_ = ceil_div(m_, rows_);
+    across_ = ceil_div(n_, columns_);
+    strips_ = ceil_div(rows_, strip_rows_);
   }
-  return block;
-}
+
+  /// Whether the depth takes several steps, each with a block of B of its own.
+  bool is_deep() const { return k_ > depth_step_; }
+  std::int64_t depth_step() const { return depth_step_; }
+  std::int64_t rows() const { return rows_; }
+  std::int64_t count() const { return batches_ * down_ * across_ * strips_; }
+  std::int64_t grain() const { return strips_ > 1 ? 1 : ceil_div(least_piece_multiplies, multiplies(rows_)); }
+
+  /// The next kernel will most likely share C out by rows, so this order gives each thread a run of them. A
+  /// strip past the last row has none.
+  Strip operator[](std::int64_t index) const {
+    const std::int64_t block = index / strips_;
+    const std::int64_t top = block / across_ % down_ * rows_;
+    const std::int64_t row = top + index % strips_ * strip_rows_;
+    const std::int64_t column = block % across_ * columns_;
+    return {block / across_ / down_, row, std::min({row + strip_rows_, top + rows_, m_}) - row, column,
+            std::min(columns_, n_ - column)};
+  }
+
+ private:
+  std::int64_t blocks() const { return batches_ * ceil_div(m_, rows_) * ceil_div(n_, columns_); }
+  /// A row of C that is narrower than 16 counts as that wide.
+  std::int64_t multiplies(std::int64_t rows) const {
+    return rows * std::min(columns_, round_up(n_, 16)) * (k_ + 1);
+  }
+
+  std::int64_t batches_, m_, n_, k_;
+  std::int64_t rows_, columns_, depth_step_, strip_rows_;
+  std::int64_t down_, across_, strips_;
+};
 
 /// Matrix number `batch` of a stack.
 Block matrix_of(const Array& stack, std::int64_t batch) {
@@ -76,142 +96,37 @@ Block matrix_of(const Array& stack, std::int64_t batch) {
           stack.stride(rank - 2), column_stride};
 }
 
-/// One piece: c = activation(a b + bias), on a block of c.
-template <class T>
-struct BlockProduct {
-  Block a, b, c;
-  std::int64_t rows, columns, depth;
-  const T* bias;
-  Activation activation;
-  bool has_few_rows;  ///< of the whole product, as `suits_dots` counts them
-  bool in_pairs = multiplies_in_pairs(a.dtype) && b.dtype == a.dtype;
-
-  void run() const {
-    const bool are_plain = a.dtype == dtype_of<T>() && b.dtype == a.dtype && c.dtype == a.dtype;
-    if (are_plain && a.column_stride == 1 && b.row_stride == 1 && has_few_rows) return run_by_dots();
-    const std::int64_t step =
-        even_part(std::max<std::int64_t>(depth, 1), most_block_depth<T> * (in_pairs ? 2 : 1), 4);
-    for (std::int64_t k = 0; k == 0 || k < depth; k += step) {
-      const bool last = k + step >= depth;
-      const std::int64_t part_depth = std::min(step, depth - k);
-      Product<T> product{.columns = columns,
-                         .depth = packed_depth(part_depth, in_pairs),
-                         .add_to_c = k > 0,
-                         .bias = last ? bias : nullptr,
-                         .relu = last && activation == Activation::relu,
-                         .in_pairs = in_pairs};
-      provide_b(product, b.at(k, 0), part_depth);
-      multiply_by_a(product, a.at(0, k), part_depth, last);
-    }
-  }
-
-  void run_by_dots() const {
-    multiply_by_dots<T>({.rows = rows,
-                         .columns = columns,
-                         .depth = depth,
-                         .a = static_cast<const T*>(a.data),
-                         .a_rows = {.stride = a.row_stride},
-                         .b = static_cast<const T*>(b.data),
-                         .c = static_cast<T*>(c.data),
-                         .c_rows = {.stride = c.row_stride},
-                         .bias = bias,
-                         .relu = activation == Activation::relu},
-                        {.step = b.column_stride});
-    if (activation == Activation::tanh) apply_tanh(c, rows);
-  }
-
-  void provide_b(Product<T>& product, const Block& part, std::int64_t part_depth) const {
-    // Packing pays only when the block is read many times, and is too spread out to stay in the cache.
-    const bool readable =
-        part.dtype == dtype_of<T>() && part.column_stride == 1 && columns % vector_width<T>() == 0;
-    const bool compact = product.depth * part.row_stride * std::int64_t{sizeof(T)} <= 32768;
-    if (readable && (compact || rows <= 2 * tile_rows)) {
-      product.b = static_cast<const T*>(part.data);
-      product.b_step = part.row_stride;
-      product.b_panel_step = panel_width<T>();
-      return;
-    }
-    const Panels<T> panels(product.depth, columns);
-    T* const packed = reinterpret_cast<T*>(scratch());
-    panels.pack(packed, 0, part, part_depth, in_pairs);
-    panels.select(product, packed);
-  }
-
-  /// Where A has to be copied, or C narrowed, it goes strip by strip.
-  void multiply_by_a(Product<T>& product, Block part, std::int64_t part_depth, bool last) const {
-    if (in_pairs && has_pairs_in_rows(part, part_depth)) part = pairs_in_rows(part);
-    // Down the columns of a wide transposed A, all the elements would fall into a few sets of the cache.
-    const bool far_steps =
-        part.column_stride * std::int64_t{sizeof(T)} >= 512 && columns > 2 * panel_width<T>();
-    const bool copies = part.dtype != dtype_of<T>() || far_steps;
-    const bool narrows = c.dtype != dtype_of<T>();
-    Block strip{scratch() + strip_place, dtype_of<T>(), product.depth, 1};
-    // A transposed strip of 16-bit values needs twice the rows to make as good use of each cache line.
-    const std::int64_t height =
-        part.column_stride != 1 && element_size(part.dtype) == 2 ? 2 * strip_rows : strip_rows;
-    if (part.column_stride != 1) strip = {strip.data, strip.dtype, 1, height};
-    const Block all_sums = narrows ? Block{scratch() + sums_place, dtype_of<T>(), columns} : c;
-    const bool sums_are_brief = narrows && last && !product.add_to_c;
-
-    const std::int64_t rows_at_once = copies || narrows ? height : rows;
-    for (std::int64_t row = 0; row < rows; row += rows_at_once) {
-      product.rows = std::min(rows_at_once, rows - row);
-      if (copies)
-        copy_operand(strip.transposed(), part.at(row, 0).transposed(), part_depth, product.rows, in_pairs);
-      const Block sums = all_sums.at(sums_are_brief ? 0 : row, 0);
-
-      multiply_into(sums, product, copies ? strip : part.at(row, 0));
-      if (last && activation == Activation::tanh) apply_tanh(sums, product.rows);
-      if (last && narrows) copy_block(c.at(row, 0), sums, product.rows, columns);
-    }
-  }
-
-  static void multiply_into(const Block& sums, Product<T>& product, const Block& part) {
-    product.a = static_cast<const T*>(part.data);
-    product.a_rows = {.stride = part.row_stride};
-    product.a_step = part.column_stride;
-    product.c = static_cast<T*>(sums.data);
-    product.c_rows = {.stride = sums.row_stride};
-    multiply(product);
-  }
-
-  void apply_tanh(const Block& sums, std::int64_t count) const {
-    const std::int64_t joined = sums.row_stride == columns ? count : 1;
-    for (std::int64_t row = 0; row < count; row += joined) {
-      T* const values = static_cast<T*>(sums.at(row, 0).data);
-      apply_formula<T>(Formula::tanh,
-                       {.out = values, .inputs = {values}, .input_count = 1, .length = joined * columns});
-    }
-  }
-};
-
 template <class T>
 void multiply_floats(const Array& out, const Array& a, const Array& b, const T* bias, Activation activation) {
   const std::int64_t m = out.size(out.rank() - 2);
   const std::int64_t n = out.shape().back();
   const std::int64_t k = a.shape().back();
-  const std::int64_t batches = out.numel() / (m * n);
-  const bool copies_a = a.dtype() != dtype_of<T>() &&
-                        !(multiplies_in_pairs(a.dtype()) && has_pairs_in_rows(matrix_of(a, 0), k));
-  const Blocking block = choose_blocks(batches, m, n, k, panel_width<T>(), copies_a);
-  const std::int64_t down = ceil_div(m, block.rows);
-  const std::int64_t across = ceil_div(n, block.columns);
-  const std::int64_t grain = ceil_div(least_piece_multiplies, block.multiplies(n, k));
-  parallel_for(batches * across * down, grain, Subnormals::flush, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t index = begin; index < end; ++index) {
-      const std::int64_t column = index % across * block.columns;
-      const std::int64_t row = index / across % down * block.rows;
-      const std::int64_t batch = index / across / down;
-      BlockProduct<T>{.a = matrix_of(a, batch).at(row, 0),
-                      .b = matrix_of(b, batch).at(0, column),
-                      .c = matrix_of(out, batch).at(row, column),
-                      .rows = std::min(block.rows, m - row),
-                      .columns = std::min(block.columns, n - column),
-                      .depth = k,
-                      .bias = bias ? bias + column : nullptr,
-                      .activation = activation,
-                      .has_few_rows = suits_dots(m, k)}
-          .run();
+  const bool in_pairs = multiplies_in_pairs(a.dtype()) && b.dtype() == a.dtype();
+  const Blocking<T> blocking(out.numel() / (m * n), m, n, k, in_pairs);
+  const std::int64_t grain = blocking.grain();
+  share_out(ceil_div(blocking.count(), grain), Subnormals::flush, [&](Pieces& pieces) {
+    std::int64_t held = -1;  // which block of B this thread used last
+    for (std::int64_t piece = pieces.take(); piece >= 0; piece = pieces.take()) {
+      for (std::int64_t index = piece * grain; index < std::min(blocking.count(), (piece + 1) * grain);
+           ++index) {
+        const auto [batch, row, rows, column, columns] = blocking[index];
+        if (rows <= 0) continue;
+        const std::int64_t wanted = batch * n + column;
+        BlockProduct<T>{.a = matrix_of(a, batch).at(row, 0),
+                        .b = matrix_of(b, batch).at(0, column),
+                        .c = matrix_of(out, batch).at(row, column),
+                        .rows = rows,
+                        .columns = columns,
+                        .depth = k,
+                        .bias = bias ? bias + column : nullptr,
+                        .activation = activation,
+                        .depth_step = blocking.depth_step(),
+                        .rows_for_b = blocking.rows(),
+                        .in_pairs = in_pairs,
+                        .has_few_rows = suits_dots(m, k),
+                        .has_b = std::exchange(held, wanted) == wanted && !blocking.is_deep()}
+            .run();
+      }
     }
   });
 }

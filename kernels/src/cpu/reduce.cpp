@@ -110,9 +110,10 @@ constexpr std::int64_t block_rows = 64;
 constexpr std::int64_t block_columns = 1024;
 static_assert(block_rows * block_columns * sizeof(double) <= scratch_bytes);
 
-/// One stage, from contiguous `in` of any dtype: shrinks `dim` by the length of a block.
+/// One stage, from contiguous `in` of any dtype: shrinks `dim` by the length of a block. The results go to
+/// the memory of `last`, if that is given and has just their number.
 template <class T>
-Array reduce_blocks(Reduction reduction, const Array& in, int dim) {
+Array reduce_blocks(Reduction reduction, const Array& in, int dim, const Array* last) {
   const AroundDim around(in.shape(), dim);
   const std::int64_t rows = std::min(around.length, around.inner == 1 ? run_length : block_rows);
   const std::int64_t columns = std::min(around.inner, block_columns);
@@ -120,7 +121,9 @@ Array reduce_blocks(Reduction reduction, const Array& in, int dim) {
   const std::int64_t across = ceil_div(around.inner, columns);
   Shape shape = in.shape();
   shape[dim] = down;
-  Array out = Array::empty(shape, dtype_of<T>());
+  Array out = last && last->numel() == shape.numel()
+                  ? last->as_strided(shape, dense_strides(shape), last->offset())
+                  : Array::empty(shape, dtype_of<T>());
 
   const auto reduce_block = REEL_SIMD(reduce_block<T>);
   const Block whole{in.data(), in.dtype(), around.inner};
@@ -169,14 +172,21 @@ void CpuBackend::reduce(Reduction reduction, const Array& out, const Array& in) 
   }
 
   Array partial = dense.as_strided(merged, dense_strides(merged), dense.offset());
+  const Strides strides = dense_strides(out.shape(), order);
+  const bool is_in_order = out.has_layout_of(out.as_strided(out.shape(), strides, 0));
   dispatch_compute(out.dtype(), [&]<class T>(T) {
+    const bool is_direct = is_in_order && out.dtype() == dtype_of<T>() && out.storage() != in.storage();
     for (int dim = merged.size() - 1; dim >= 0; --dim) {
-      while (is_reduced[dim] && partial.size(dim) > 1) partial = reduce_blocks<T>(reduction, partial, dim);
+      while (is_reduced[dim] && partial.size(dim) > 1)
+        partial = reduce_blocks<T>(reduction, partial, dim, is_direct ? &out : nullptr);
     }
   });
 
-  const Array result = partial.as_strided(out.shape(), dense_strides(out.shape(), order), partial.offset());
-  if (reduction != Reduction::mean) return copy(out, result);
+  const Array result = partial.as_strided(out.shape(), strides, partial.offset());
+  if (reduction != Reduction::mean) {
+    if (result.data() != out.data() || !is_in_order) copy(out, result);
+    return;
+  }
   const Array count = Array::empty({}, int64);
   fill(count, in.numel() / out.numel());
   const Array* const inputs[] = {&result, &count};

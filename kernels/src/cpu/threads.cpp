@@ -62,40 +62,34 @@ tbb::task_arena& arena_of(int threads) {
   return *arena;
 }
 
-/// One thread's run of neighbouring pieces, on a cache line of its own.
-struct alignas(64) Share {
-  std::int64_t next;
-  std::int64_t end;
-
-  std::int64_t take() { return std::atomic_ref(next).fetch_add(1, std::memory_order_relaxed); }
-};
-
 }  // namespace
 
-void run_pieces(std::int64_t pieces, Subnormals subnormals, void (*run)(const void*, std::int64_t),
-                const void* context) {
+std::int64_t Pieces::take() {
+  for (; shares_left_ > 0; --shares_left_, at_ = at_ + 1 == shares_.size() ? 0 : at_ + 1) {
+    Share& share = shares_[at_];
+    const std::int64_t piece = shares_.size() == 1
+                                   ? share.next++
+                                   : std::atomic_ref(share.next).fetch_add(1, std::memory_order_relaxed);
+    if (piece < share.end) return piece;
+  }
+  return -1;
+}
+
+void run_workers(std::int64_t pieces, Subnormals subnormals, void (*work)(const void*, Pieces&),
+                 const void* context) {
   // Workers take the caller's mode, whatever they had.
   const FloatMode mode = float_mode() | (subnormals == Subnormals::flush ? flush_bits : 0);
   const int threads = get_num_threads();
-  const int workers = static_cast<int>(std::min<std::int64_t>(threads, pieces));
-  if (workers <= 1) {
-    const FloatModeScope scope(mode);
-    for (std::int64_t piece = 0; piece < pieces; ++piece) run(context, piece);
-    return;
-  }
-
-  // A thread starts on the same share in every kernel, where it finds the last one's results in its own
-  // cache. Then it helps with the others, so a thread that is late or absent delays nothing.
+  const int workers = static_cast<int>(std::clamp<std::int64_t>(pieces, 1, threads));
   Share shares[most_threads];
   for (int i = 0; i < workers; ++i) shares[i] = {pieces * i / workers, pieces * (i + 1) / workers};
-  const auto work = [&](int worker) {
+  const auto run = [&](int worker) {
     const FloatModeScope scope(mode);
-    for (int turn = 0; turn < workers; ++turn) {
-      Share& share = shares[(worker + turn) % workers];
-      for (std::int64_t piece = share.take(); piece < share.end; piece = share.take()) run(context, piece);
-    }
+    Pieces own(std::span(shares, workers), worker);
+    work(context, own);
   };
-  arena_of(threads).execute([&] { tbb::parallel_for(0, workers, work, tbb::simple_partitioner()); });
+  if (workers == 1) return run(0);
+  arena_of(threads).execute([&] { tbb::parallel_for(0, workers, run, tbb::simple_partitioner()); });
 }
 
 std::byte* scratch() {

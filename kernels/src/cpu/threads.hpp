@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "reel/core/geometry.hpp"
 
@@ -20,21 +21,48 @@ constexpr std::int64_t items_per_piece(std::int64_t size) {
 /// range. The heavy kernels take them for zero; element-wise ones and reductions keep them, as PyTorch does.
 enum class Subnormals : std::uint8_t { keep, flush };
 
-void run_pieces(std::int64_t pieces, Subnormals subnormals, void (*run)(const void*, std::int64_t),
-                const void* context);
+/// One thread's run of neighbouring pieces, on a cache line of its own.
+struct alignas(64) Share {
+  std::int64_t next;
+  std::int64_t end;
+};
+
+/// The pieces that fall to one thread. It starts on the same share in every kernel, where it finds the last
+/// one's results in its own cache. Then it helps with the others, so a thread that is absent delays nothing.
+class Pieces {
+ public:
+  Pieces(std::span<Share> shares, std::size_t own) : shares_(shares), at_(own), shares_left_(shares.size()) {}
+  /// The number of the next piece, or -1 when all are taken.
+  std::int64_t take();
+
+ private:
+  std::span<Share> shares_;
+  std::size_t at_;
+  std::size_t shares_left_;
+};
+
+void run_workers(std::int64_t pieces, Subnormals subnormals, void (*work)(const void*, Pieces&),
+                 const void* context);
+
+/// Calls `work(Pieces&)` on some threads, which among them take each of `count` pieces once. `work` must not
+/// throw, and must not read the caller's thread-locals.
+template <class Work>
+void share_out(std::int64_t count, Subnormals subnormals, const Work& work) {
+  run_workers(
+      count, subnormals,
+      [](const void* context, Pieces& pieces) { (*static_cast<const Work*>(context))(pieces); }, &work);
+}
 
 /// Calls `body(begin, end)` for each run of `grain` items out of `count`, on any thread and in any order.
-/// The pieces do not depend on the number of threads, so neither do the results. `body` must not throw, and
-/// must not read the caller's thread-locals.
+/// The pieces do not depend on the number of threads, so neither do the results.
 template <class Body>
 void parallel_for(std::int64_t count, std::int64_t grain, Subnormals subnormals, const Body& body) {
   if (count <= 0) return;
   if (count <= grain && subnormals == Subnormals::keep) return body(std::int64_t{0}, count);
-  const auto piece = [&](std::int64_t index) { body(index * grain, std::min(count, (index + 1) * grain)); };
-  run_pieces(
-      ceil_div(count, grain), subnormals,
-      [](const void* context, std::int64_t index) { (*static_cast<decltype(&piece)>(context))(index); },
-      &piece);
+  share_out(ceil_div(count, grain), subnormals, [&](Pieces& pieces) {
+    for (std::int64_t piece = pieces.take(); piece >= 0; piece = pieces.take())
+      body(piece * grain, std::min(count, (piece + 1) * grain));
+  });
 }
 
 /// What one piece may use of `scratch`.

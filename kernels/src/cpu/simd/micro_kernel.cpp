@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/simd/packing.hpp"
 #include "reel/core/geometry.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -26,6 +27,15 @@ constexpr int tile_vectors = 2;
 template <Bf16Dot dot, class T>
 HWY_INLINE Lanes<T> multiply_add(Lanes<T> a, Lanes<T> b, Lanes<T> sum) {
   if constexpr (dot == Bf16Dot::none) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+    // Left to choose among the forms of an FMA, GCC moves the sums about in an unrolled loop, and spills one.
+    if constexpr (std::is_same_v<T, float>) {
+      auto total = sum.raw.raw;
+      asm volatile("vfmadd231ps %2, %1, %0" : "+v"(total) : "v"(a.raw.raw), "v"(b.raw.raw));
+      sum.raw.raw = total;
+      return sum;
+    }
+#endif
     return fma(a, b, sum);
   } else if constexpr (dot == Bf16Dot::stand_in) {
     const typename Lanes<T>::Tag floats;
@@ -45,85 +55,159 @@ HWY_INLINE Lanes<T> multiply_add(Lanes<T> a, Lanes<T> b, Lanes<T> sum) {
   }
 }
 
-/// One tile of C. `a` and `c` point at its rows; at the last edge some of them are the same row.
+/// What is known at compile time of the steps along the inner dimension; 0 for a step that is not. With both
+/// known, four steps share one increment and one branch, and little but loads and FMAs is left. That gains a
+/// seventh where another thread shares the core's decoder.
+struct Steps {
+  std::int64_t a = 0;
+  std::int64_t b = 0;
+};
+
+/// The tiles that take enough of the time to be worth several unrolled copies of their loop.
+template <class T, Bf16Dot dot, int rows>
+constexpr bool is_tuned = std::is_same_v<T, float> && dot != Bf16Dot::stand_in && rows > 2;
+
+/// The sums of one tile of C, in registers.
 template <class T, Bf16Dot dot, int rows, int vectors>
-HWY_NOINLINE void multiply_tile(const Product<T>& product, const T* const* a, const T* b, T* const* c,
-                                std::int64_t column) {
+class Tile {
   using V = Lanes<T>;
-  V sums[rows][vectors];
-  const T* a_row[rows];
-#pragma GCC unroll 6
-  for (int i = 0; i < rows; ++i) {
-    a_row[i] = a[i];
-#pragma GCC unroll 4
-    for (int j = 0; j < vectors; ++j) sums[i][j] = 0;
+
+ public:
+  HWY_INLINE Tile() {
+#pragma GCC unroll 24
+    for (int i = 0; i < rows * vectors; ++i) sums_[i / vectors][i % vectors] = 0;
   }
 
-  const std::int64_t a_step = product.a_step;
-  const std::int64_t b_step = product.b_step;
-  for (std::int64_t run = 0; run < product.run_count; ++run) {
-    std::int64_t at = product.runs[run];
-    for (std::int64_t left = product.depth; left > 0; --left, at += a_step, b += b_step) {
-      V b_row[vectors];
+  template <Steps steps, int unrolled>
+  HWY_INLINE void add_products(const Product<T>& product, const T* const* a, const T* b) {
+    const std::int64_t a_step = steps.a > 0 ? steps.a : product.a_step;
+    const std::int64_t b_step = steps.b > 0 ? steps.b : product.b_step;
+    const auto depth = static_cast<std::uint64_t>(product.depth);
+    for (std::int64_t run = 0; run < product.run_count; ++run) {
+      std::int64_t at = product.runs[run];
+      for (std::uint64_t left = depth / unrolled; left > 0; --left) {
 #pragma GCC unroll 4
-      for (int j = 0; j < vectors; ++j) b_row[j] = V::load(b + j * V::count);
-#pragma GCC unroll 6
-      for (int i = 0; i < rows; ++i) {
-        const V factor = a_row[i][at];
-#pragma GCC unroll 4
-        for (int j = 0; j < vectors; ++j) sums[i][j] = multiply_add<dot>(factor, b_row[j], sums[i][j]);
+        for (int i = 0; i < unrolled; ++i, at += a_step, b += b_step) {
+          // Or GCC would keep a pointer for each row at each of the four steps, which is more than it has
+          // room for.
+          if constexpr (steps.a == 0) asm("" : "+r"(at));
+          if constexpr (steps.b == 0) asm("" : "+r"(b));
+          add_step(a, at, b);
+        }
+      }
+      for (std::uint64_t left = depth % unrolled; left > 0; --left, at += a_step, b += b_step)
+        add_step(a, at, b);
+    }
+  }
+
+  /// `last_valid` counts the lanes of the last vector.
+  HWY_INLINE void store(const Product<T>& product, T* const* c, std::int64_t column,
+                        std::int64_t last_valid) {
+    const auto valid = [last_valid](int j) { return j == vectors - 1 ? last_valid : V::count; };
+    if (product.add_to_c) {
+#pragma GCC unroll 24
+      for (int i = 0; i < rows * vectors; ++i) {
+        V& sum = sums_[i / vectors][i % vectors];
+        sum = sum + V::load(c[i / vectors] + column + i % vectors * V::count, valid(i % vectors));
       }
     }
-  }
-
-  const std::int64_t last_valid = product.columns - column - (vectors - 1) * V::count;
-  const bool add_to_c = product.add_to_c;
-  const bool apply_relu = product.relu;
-  const T* const bias = product.bias;
+    if (product.bias) {
 #pragma GCC unroll 4
-  for (int j = 0; j < vectors; ++j) {
-    const std::int64_t at = column + j * V::count;
-    const std::int64_t valid = j == vectors - 1 ? last_valid : V::count;
-    if (add_to_c) {
+      for (int j = 0; j < vectors; ++j) {
+        const V shift = V::load(product.bias + column + j * V::count, valid(j));
 #pragma GCC unroll 6
-      for (int i = 0; i < rows; ++i) sums[i][j] = sums[i][j] + V::load(c[i] + at, valid);
+        for (int i = 0; i < rows; ++i) sums_[i][j] = sums_[i][j] + shift;
+      }
     }
-    if (bias) {
-      const V shift = V::load(bias + at, valid);
-#pragma GCC unroll 6
-      for (int i = 0; i < rows; ++i) sums[i][j] = sums[i][j] + shift;
+    if (product.relu) {
+#pragma GCC unroll 24
+      for (int i = 0; i < rows * vectors; ++i)
+        sums_[i / vectors][i % vectors] = relu(sums_[i / vectors][i % vectors]);
     }
 #pragma GCC unroll 6
-    for (int i = 0; i < rows; ++i) (apply_relu ? relu(sums[i][j]) : sums[i][j]).store(c[i] + at, valid);
-  }
-}
-
-template <class T, Bf16Dot dot, int rows, int vectors = tile_vectors>
-HWY_INLINE void multiply_narrowest_tile(const Product<T>& product, const T* const* a, const T* b, T* const* c,
-                                        std::int64_t column) {
-  if constexpr (vectors > 1) {
-    if (product.columns - column <= (vectors - 1) * Lanes<T>::count) {
-      return multiply_narrowest_tile<T, dot, rows, vectors - 1>(product, a, b, c, column);
+    for (int i = 0; i < rows; ++i) {
+      T* const row = c[i] + column;
+#pragma GCC unroll 4
+      for (int j = 0; j < vectors; ++j) sums_[i][j].store(row + j * V::count, valid(j));
     }
   }
-  multiply_tile<T, dot, rows, vectors>(product, a, b, c, column);
-}
 
-/// A few rows of A stay in the first-level cache while the panels of B stream past.
-template <class T, Bf16Dot dot, int rows>
-HWY_INLINE void multiply_rows(const Product<T>& product, std::int64_t first_row) {
+ private:
+  HWY_INLINE void add_step(const T* const* a, std::int64_t at, const T* b) {
+    V b_row[vectors];
+#pragma GCC unroll 4
+    for (int j = 0; j < vectors; ++j) b_row[j] = V::load(b + j * V::count);
+#pragma GCC unroll 6
+    for (int i = 0; i < rows; ++i) {
+      const V factor = a[i][at];
+#pragma GCC unroll 4
+      for (int j = 0; j < vectors; ++j) sums_[i][j] = multiply_add<dot>(factor, b_row[j], sums_[i][j]);
+    }
+  }
+
+  V sums_[rows][vectors];
+};
+
+/// A few rows of A and C. At the last edge some of them are the same row.
+template <class T, int rows>
+struct Strip {
+  HWY_INLINE Strip(const Product<T>& product, std::int64_t first_row) {
+#pragma GCC unroll 6
+    for (int i = 0; i < rows; ++i) {
+      const std::int64_t row = std::min(first_row + i, product.rows - 1);
+      a[i] = product.a + product.a_rows[row];
+      c[i] = product.c + product.c_rows[row];
+    }
+  }
+
   const T* a[rows];
   T* c[rows];
-  for (int i = 0; i < rows; ++i) {
-    const std::int64_t row = std::min(first_row + i, product.rows - 1);
-    a[i] = product.a + product.a_rows[row];
-    c[i] = product.c + product.c_rows[row];
-  }
+};
+
+/// The strip's rows of A stay in the first-level cache while the whole panels of B stream past.
+template <class T, Bf16Dot dot, int rows, Steps steps>
+HWY_NOINLINE void multiply_whole_panels(const Product<T>& product, std::int64_t first_row) {
+  constexpr std::int64_t width = tile_vectors * Lanes<T>::count;
+  const Strip<T, rows> strip(product, first_row);
   const T* b = product.b;
-  for (std::int64_t column = 0; column < product.columns; column += tile_vectors * Lanes<T>::count) {
-    multiply_narrowest_tile<T, dot, rows>(product, a, b, c, column);
-    b += product.b_panel_step;
+  for (std::int64_t column = 0; column + width <= product.columns;
+       column += width, b += product.b_panel_step) {
+    Tile<T, dot, rows, tile_vectors> tile;
+    tile.template add_products<steps, is_tuned<T, dot, rows> ? 4 : 1>(product, strip.a, b);
+    tile.store(product, strip.c, column, Lanes<T>::count);
   }
+}
+
+/// The columns after those, in the narrowest tile that holds them.
+template <class T, Bf16Dot dot, int rows, int vectors = tile_vectors>
+HWY_NOINLINE void multiply_last_panel(const Product<T>& product, std::int64_t first_row) {
+  constexpr std::int64_t width = tile_vectors * Lanes<T>::count;
+  const std::int64_t last_valid = product.columns % width - (vectors - 1) * Lanes<T>::count;
+  if constexpr (vectors > 1) {
+    if (last_valid <= 0) return multiply_last_panel<T, dot, rows, vectors - 1>(product, first_row);
+  }
+  const std::int64_t panel = product.columns / width;
+  const Strip<T, rows> strip(product, first_row);
+  Tile<T, dot, rows, vectors> tile;
+  tile.template add_products<Steps{}, 1>(product, strip.a, product.b + panel * product.b_panel_step);
+  tile.store(product, strip.c, panel * width, last_valid);
+}
+
+template <class T, Bf16Dot dot, int rows>
+HWY_INLINE void multiply_rows(const Product<T>& product, std::int64_t first_row) {
+  constexpr std::int64_t width = tile_vectors * Lanes<T>::count;
+  if (product.columns % width != 0) multiply_last_panel<T, dot, rows>(product, first_row);
+  if (product.columns < width) return;
+  if constexpr (is_tuned<T, dot, rows>) {
+    if (product.b_step == width) {
+      if (product.a_step == 1)
+        return multiply_whole_panels<T, dot, rows, Steps{1, width}>(product, first_row);
+      if (product.a_step == tile_rows)
+        return multiply_whole_panels<T, dot, rows, Steps{tile_rows, width}>(product, first_row);
+      return multiply_whole_panels<T, dot, rows, Steps{0, width}>(product, first_row);
+    }
+  }
+  multiply_whole_panels<T, dot, rows, Steps{}>(product, first_row);
 }
 
 template <class T, Bf16Dot dot>
@@ -196,8 +280,15 @@ Panels<T>::Panels(std::int64_t depth, std::int64_t columns)
 template <class T>
 void Panels<T>::pack(T* panels, std::int64_t first_row, const Block& from, std::int64_t rows,
                      bool in_pairs) const {
-  for (std::int64_t column = 0; column < columns_; column += width_) {
-    T* const to = panels + column * depth_ + first_row * width_;
+  std::int64_t column = 0;
+  if constexpr (std::is_same_v<T, float>) {
+    if (from.dtype == float32 && from.column_stride == 1 && width_ == panel_width<T>()) {
+      pack_panels(panels + first_row * width_, panel_step(), from, rows, columns_ / width_);
+      column = columns_ / width_ * width_;
+    }
+  }
+  for (; column < columns_; column += width_) {
+    T* const to = panels + column / width_ * panel_step() + first_row * width_;
     const std::int64_t columns = std::min(width_, columns_ - column);
     if (columns < width_) std::memset(to, 0, packed_depth(rows, in_pairs) * width_ * sizeof(T));
     copy_operand({to, dtype_of<T>(), width_}, from.at(0, column), rows, columns, in_pairs);

@@ -68,17 +68,20 @@ class Panels {
  public:
   Panels(std::int64_t depth, std::int64_t columns);
 
+  std::int64_t width() const { return width_; }
+  /// A row to spare keeps the panels from starting in the same set of the cache.
+  std::int64_t panel_step() const { return (depth_ + 1) * width_; }
   /// In elements.
-  std::int64_t size() const { return count_ * depth_ * width_; }
+  std::int64_t size() const { return count_ * panel_step(); }
   /// Copies `rows` rows of B to their places in `panels`, from `first_row` on. In pairs, they fill half as
   /// many.
   void pack(T* panels, std::int64_t first_row, const Block& from, std::int64_t rows,
             bool in_pairs = false) const;
   /// Points `product` at the part from this row and column on; the column is the first of a panel.
   void select(Product<T>& product, const T* panels, std::int64_t row = 0, std::int64_t column = 0) const {
-    product.b = panels + column * depth_ + row * width_;
+    product.b = panels + column / width_ * panel_step() + row * width_;
     product.b_step = width_;
-    product.b_panel_step = depth_ * width_;
+    product.b_panel_step = panel_step();
   }
 
  private:

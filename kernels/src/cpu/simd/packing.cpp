@@ -1,0 +1,73 @@
+#include "cpu/simd/packing.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/simd/packing.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace reel::kernels::cpu::HWY_NAMESPACE {
+
+void pack_panels(float* to, std::int64_t panel_step, const Block& from, std::int64_t rows,
+                 std::int64_t panels) {
+  using V = Lanes<float>;
+  const std::int64_t width = cpu::panel_width<float>();
+  const std::int64_t stride = from.row_stride;
+  const auto* row = static_cast<const float*>(from.data);
+  for (; rows > 0; --rows, row += stride, to += width) {
+    for (std::int64_t panel = 0; panel < panels; ++panel) {
+      __builtin_prefetch(row + 8 * stride + panel * width);
+      for (std::int64_t i = 0; i < width; i += 2 * V::count) {
+        V::load(row + panel * width + i).store(to + panel * panel_step + i);
+        V::load(row + panel * width + i + V::count).store(to + panel * panel_step + i + V::count);
+      }
+    }
+  }
+}
+
+void pack_strips(float* to, const Block& from, std::int64_t depth, std::int64_t rows) {
+  // Eight floats are one load and one store. The two too many are overwritten by the next step's.
+  constexpr std::int64_t moved = 8;
+  const std::int64_t stride = from.row_stride;
+  const std::int64_t step = strip_step(depth);
+  const auto* line = static_cast<const float*>(from.data);
+  const hn::CappedTag<float, moved> tag;
+  const auto move = [&](float* out, const float* in) HWY_ATTR {
+    for (std::size_t i = 0; i < moved; i += hn::MaxLanes(tag))
+      hn::StoreU(hn::LoadU(tag, in + i), tag, out + i);
+  };
+  // The source has something after each line but the last, unless its lines overlap.
+  const std::int64_t safe_depth = stride >= moved ? depth - 1 : 0;
+  for (std::int64_t k = 0; k < depth; ++k, line += stride, to += tile_rows) {
+    float* out = to;
+    if (k < safe_depth) {
+      for (std::int64_t i = 0; i < rows; i += 16) __builtin_prefetch(line + 12 * stride + i);
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < rows; i += tile_rows, out += step) move(out, line + i);
+    } else {
+      for (std::int64_t i = 0; i < rows; i += tile_rows, out += step)
+        std::copy_n(line + i, std::min(tile_rows, rows - i), out);
+    }
+  }
+}
+
+}  // namespace reel::kernels::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace reel::kernels::cpu {
+
+void pack_panels(float* to, std::int64_t panel_step, const Block& from, std::int64_t rows,
+                 std::int64_t panels) {
+  REEL_SIMD(pack_panels)(to, panel_step, from, rows, panels);
+}
+
+void pack_strips(float* to, const Block& from, std::int64_t depth, std::int64_t rows) {
+  REEL_SIMD(pack_strips)(to, from, depth, rows);
+}
+
+}  // namespace reel::kernels::cpu
+#endif
