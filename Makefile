@@ -10,7 +10,7 @@
 #   make interop    check reel against PyTorch, NumPy and safetensors (fetches two models from Hugging Face)
 #   make conformance  check reel eval against recorded answers of PyTorch, where they are at hand
 #   make fuzz       fuzz the file readers and the program parser (FUZZ_SECONDS=..., FUZZ_TARGETS=...)
-#   make bench      time reel beside PyTorch, JAX and oneDNN (BENCH_ARGS=--help for options)
+#   make bench      time reel beside PyTorch, LibTorch, JAX and oneDNN (BENCH_ARGS=--help for options)
 #   make format     format the sources (FILES=... for some)
 #   make lint       check them (FILES=... for some)
 #   make check-all  what CI has no time for
@@ -44,7 +44,7 @@ build = MAKEFLAGS= MAKELEVEL= cmake --build $(BUILD) --config Release --parallel
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all run test emulated gpu-bundle gpu-programs gpu-rehearsal sanitize interop conformance fuzz bench \
+.PHONY: all run test emulated gpu-bundle gpu-programs gpu-rehearsal sanitize interop conformance fuzz bench peers \
         format lint check-all clean configure packages packages-data packages-onednn packages-emulator
 
 all: configure
@@ -99,9 +99,12 @@ fuzz: configure
 	@$(first_choices) MAKEFLAGS= MAKELEVEL= JOBS=$(JOBS) scripts/fuzz.sh $(BUILD) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 # Only the tables go to standard output.
-bench: packages-onednn configure
+bench: packages-onednn peers configure
 	@$(call build,benchmarks) >&2
 	@scripts/peers-python.sh bench/compare.py --bin $(BUILD)/bin $(BENCH_ARGS)
+
+peers:
+	@scripts/peers-python.sh -c ''
 
 format:
 	@$(install) python lint

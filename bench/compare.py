@@ -8,13 +8,13 @@ from pathlib import Path
 
 import contenders
 import report
-from contenders import MIXED, PYTORCH_BF16, Contender, ContenderError, OutOfTimeError
+from contenders import PEERS, PYTORCH, PYTORCH_BF16, Contender, ContenderError, OutOfTimeError
 from results import Results
 from workloads import TRAINING
 
 # A peer that is this many times slower than another cannot be the fastest, whatever the drift.
 HOPELESS_RATIO = 2.0
-USUAL_MIXED = ["cnn", "gpt"]
+USUAL_MIXED = ["mlp", "cnn", "gpt", "lstm"]
 # What PyTorch's bf16 gets on a CPU without instructions for it, beyond the seconds of the timing.
 EMULATED_BF16_SECONDS = 20
 
@@ -55,7 +55,7 @@ def stays(peer: Contender, workload: str, seconds: float, results: Results) -> b
 
 def without_hopeless(peers: list[Contender], workload: str, number: int, results: Results) -> list[Contender]:
     times = results.medians(workload, "ms_per_step")
-    in_float32 = [peer.name for peer in peers if peer.name not in MIXED]
+    in_float32 = [peer.name for peer in peers if peer.name in PEERS]
     limit = HOPELESS_RATIO * min((times[name] for name in in_float32), default=0)
     if hopeless := [name for name in in_float32 if times[name] > limit]:
         results.notes.append(
@@ -84,6 +84,7 @@ def main() -> None:
         type=names,
         help=f"the workloads to time in bf16 and fp16 too (default: {','.join(USUAL_MIXED)})",
     )
+    parser.add_argument("--plain", action="store_true", help="leave out the runs under strain, and on AVX2")
     parser.add_argument("--rounds", type=positive, default=3, help="default: %(default)s")
     parser.add_argument("--seconds", type=float, default=1.5, help="of each timing (default: %(default)s)")
     parser.add_argument("--threads", type=positive, help="hold everyone to this many cores")
@@ -103,7 +104,15 @@ def main() -> None:
     if args.threads:  # JAX has no setting for it, but counts the cores that it may use
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
     try:
-        results = race(reels, [peers[name] for name in peer_names], workloads, args.rounds, args.seconds)
+        rivals = [peers[name] for name in peer_names]
+        if not args.plain:
+            reels += contenders.under_strain(args.bin, args.threads)
+        # Where AVX2 is the best that the CPU has, the usual runs are those on AVX2.
+        if not args.plain and PYTORCH in peer_names and reel.run("peak", 0.01)["simd"] == "avx512":
+            own, peer = contenders.held_to_avx2(reel, peers[PYTORCH])
+            reels.append(own)
+            rivals.append(peer)
+        results = race(reels, rivals, workloads, args.rounds, args.seconds)
     except ContenderError as error:
         sys.exit(str(error))
     print(report.render(results))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from contenders import PEER_ENVIRONMENT, REEL, TORCH, Contender, ContenderError
-from report import figure
+from tables import figure
 from workloads import GPU_TRAINING
 
 PRECISIONS = ("bf16", "fp16", "fp32")

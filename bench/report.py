@@ -1,22 +1,14 @@
 """The results as Markdown."""
 
-import math
 import platform
 import re
-import statistics
-from dataclasses import dataclass
 from pathlib import Path
 
-from contenders import MIXED, PYTORCH_BF16, REEL, REEL_BF16, REEL_FP16
+import contenders
+from contenders import PEERS, PYTORCH, PYTORCH_BF16, REEL, REEL_BF16, REEL_FP16
 from results import Results
+from tables import Row, figure, markdown, summarize, table
 from workloads import MORE, TRAINING
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    values: dict[str, float]  # by contender
-    reel_gflops: float | None = None
 
 
 def render(results: Results) -> str:
@@ -25,11 +17,19 @@ def render(results: Results) -> str:
         describe_machine(results, peak),
         table("Training step (ms)", training_rows(results), peak),
         mixed_precision_table(results),
+        table("Held to AVX2 (ms)", avx2_rows(results), peak),
+        strain_table(results),
         table("Other models, and inference (ms)", more_rows(results), peak),
+        memory_table(results),
         table("Tape (ns an op)", tape_rows(results), peak),
         table("Op on a million elements (µs)", op_rows(results), peak),
-        summarize_ratios(op_rows(results)),
-        table("Product, M x N x K (GFLOP/s)", matmul_rows(results), peak, higher_is_faster=True),
+        table("Product, M x N x K (GFLOP/s)", gflops_rows(results, "matmul"), peak, higher_is_faster=True),
+        table(
+            "Convolution (GFLOP/s of the plain sum)",
+            gflops_rows(results, "conv"),
+            peak,
+            higher_is_faster=True,
+        ),
         "\n".join(f"- {note}" for note in results.notes),
     ]
     return "\n\n".join(filter(None, sections))
@@ -43,7 +43,7 @@ def training_rows(results: Results) -> list[Row]:
     return [
         Row(
             f"`{name}`",
-            {contender: time for contender, time in ms.items() if contender not in MIXED},
+            {contender: time for contender, time in ms.items() if contender in (REEL, *PEERS)},
             TRAINING[name].flops_per_step / ms[REEL] / 1e6,
         )
         for name, ms in step_times(results).items()
@@ -55,18 +55,59 @@ def mixed_precision_table(results: Results) -> str:
     if not times:
         return ""
 
-    def speeds(own: str, other: str) -> list[str]:
-        return [f"{ms[other] / ms[own]:.2f}" if other in ms else "" for ms in times.values()]
-
+    fastest = {
+        name: min((ms[p] for p in (*PEERS, PYTORCH_BF16) if p in ms), default=0) for name, ms in times.items()
+    }
+    ratios = {f"`{name}`": fastest[name] / ms[REEL_BF16] for name, ms in times.items() if fastest[name]}
     columns = {"Mixed-precision step (ms)": [f"`{name}`" for name in times]}
     columns["reel fp32"] = [figure(ms[REEL]) for ms in times.values()]
-    columns |= {contender: [figure(ms.get(contender)) for ms in times.values()] for contender in MIXED}
-    columns["bf16's speed over fp32's"] = speeds(REEL_BF16, REEL)
-    columns["fp16's speed over fp32's"] = speeds(REEL_FP16, REEL)
-    columns["bf16's speed over PyTorch's"] = speeds(REEL_BF16, PYTORCH_BF16)
+    for contender in REEL_BF16, REEL_FP16, PYTORCH_BF16:
+        columns[contender] = [figure(ms.get(contender)) for ms in times.values()]
+    columns["fastest peer, in either"] = [figure(time) for time in fastest.values()]
+    columns["bf16's speed over fp32's"] = [f"{ms[REEL] / ms[REEL_BF16]:.2f}" for ms in times.values()]
+    columns["bf16's speed over the fastest peer's"] = [
+        f"{fastest[name] / ms[REEL_BF16]:.2f}" if fastest[name] else "" for name, ms in times.items()
+    ]
+    text = markdown(columns) + summarize(ratios)
     if results.has_native_bf16() or not any(columns[PYTORCH_BF16]):
-        return markdown(columns)
-    return f"{markdown(columns)}\n\nWithout bf16 instructions, {PYTORCH_BF16} is timed in one round only."
+        return text
+    return f"{text}\n\nWithout bf16 instructions, {PYTORCH_BF16} is timed in one round only."
+
+
+def avx2_rows(results: Results) -> list[Row]:
+    is_usual = results.first("peak")["simd"] == "avx2"
+    own, peer = (REEL, PYTORCH) if is_usual else (contenders.REEL_AVX2, contenders.PYTORCH_AVX2)
+    return [
+        Row(f"`{name}`", {REEL: ms[own], PYTORCH: ms[peer]})
+        for name, ms in step_times(results).items()
+        if name in contenders.AVX2_WORKLOADS and own in ms and peer in ms
+    ]
+
+
+def strain_table(results: Results) -> str:
+    alone, crowded, large = contenders.REEL_ONE_THREAD, contenders.REEL_CROWDED, contenders.REEL_LARGE_BATCH
+    times = {name: ms for name, ms in step_times(results).items() if alone in ms}
+    if not times:
+        return ""
+    columns = {"reel under strain (ms)": [f"`{name}`" for name in times]}
+    columns |= {contender: [figure(ms[contender]) for ms in times.values()] for contender in (alone, crowded)}
+    columns["time over one thread's"] = [f"{ms[crowded] / ms[alone]:.2f}" for ms in times.values()]
+    columns[large] = [figure(ms[large]) for ms in times.values()]
+    columns["a sample's time over the usual"] = [
+        f"{ms[large] / contenders.BATCH_FACTOR / ms[REEL]:.2f}" for ms in times.values()
+    ]
+    return markdown(columns)
+
+
+def memory_table(results: Results) -> str:
+    names = [name for name in (*TRAINING, *MORE, "tape") if name in results.records]
+    if not names:
+        return ""
+    peaks = [results.medians(name, "peak_resident_mb") for name in names]
+    columns = {"Peak resident memory (MB)": [f"`{name}`" for name in names]}
+    for contender in REEL, PYTORCH, contenders.LIBTORCH:
+        columns[contender] = [figure(peak.get(contender)) for peak in peaks]
+    return markdown(columns)
 
 
 def more_rows(results: Results) -> list[Row]:
@@ -84,51 +125,11 @@ def op_rows(results: Results) -> list[Row]:
     return [Row(case, results.medians("ops", "us_per_call", case)) for case in cases]
 
 
-def summarize_ratios(rows: list[Row]) -> str:
-    ratios = {row.name: ratio for row in rows if (ratio := speed_ratio(row, higher_is_faster=False))}
-    if not ratios:
-        return ""
-    mean, worst = statistics.geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
-    return f"Geometric mean of the ratios: {mean:.2f}. Lowest: {ratios[worst]:.2f} ({worst})."
-
-
-def matmul_rows(results: Results) -> list[Row]:
-    if "matmul" not in results.records:
+def gflops_rows(results: Results, workload: str) -> list[Row]:
+    if workload not in results.records:
         return []
-    speeds = {case: results.medians("matmul", "gflops", case) for case in results.first("matmul")["gflops"]}
+    speeds = {case: results.medians(workload, "gflops", case) for case in results.first(workload)["gflops"]}
     return [Row(case, gflops, gflops[REEL]) for case, gflops in speeds.items()]
-
-
-def table(title: str, rows: list[Row], peak: float, higher_is_faster: bool = False) -> str:
-    if not rows:
-        return ""
-    contenders = list(dict.fromkeys(contender for row in rows for contender in row.values))
-    columns = {title: [row.name for row in rows]}
-    columns |= {name: [figure(row.values.get(name)) for row in rows] for name in contenders}
-    ratios = [speed_ratio(row, higher_is_faster) for row in rows]
-    columns["reel's speed over the fastest peer's"] = [f"{ratio:.2f}" if ratio else "" for ratio in ratios]
-    columns["reel's share of peak"] = [f"{r.reel_gflops / peak:.0%}" if r.reel_gflops else "" for r in rows]
-    return markdown(columns)
-
-
-def markdown(columns: dict[str, list[str]]) -> str:
-    """A table of the columns that are not empty, by their headings."""
-    columns = {heading: cells for heading, cells in columns.items() if any(cells)}
-    lines = [list(columns), ["---", *["---:"] * (len(columns) - 1)], *zip(*columns.values(), strict=True)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def speed_ratio(row: Row, higher_is_faster: bool) -> float | None:
-    own = row.values[REEL]
-    peers = [value for contender, value in row.values.items() if contender != REEL]
-    if not peers:
-        return None
-    return own / max(peers) if higher_is_faster else min(peers) / own
-
-
-def figure(value: float | None) -> str:
-    """At least three significant digits, and never an exponent."""
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(value)))}f}" if value else ""
 
 
 def describe_machine(results: Results, peak: float) -> str:

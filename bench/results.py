@@ -20,6 +20,7 @@ class Results:
         return {
             contender: statistics.median(r[metric] if case is None else r[metric][case] for r in rounds)
             for contender, rounds in self.records.get(workload, {}).items()
+            if metric in rounds[0]
         }
 
     def first(self, workload: str) -> Record:
@@ -31,7 +32,7 @@ class Results:
 
     def versions(self) -> dict[str, str]:
         return {
-            contender.removesuffix(" bf16"): rounds[0]["version"]
+            contender.removesuffix(" bf16").removesuffix(" on AVX2"): rounds[0]["version"]
             for by_contender in self.records.values()
             for contender, rounds in by_contender.items()
             if "version" in rounds[0]

@@ -15,6 +15,7 @@ from compile_database import BUILD, ROOT, Unit, has_cuda, load_units
 TIDY = ["clang-tidy-19", "--quiet", "-p", str(BUILD)]
 SOURCE_SUFFIXES = {".cpp", ".cu"}
 HEADER_SUFFIXES = {".hpp", ".h", ".inc", ".cuh"}
+LIBTORCH_PEER = ROOT / "bench/src/libtorch.cpp"
 FINDING_START = re.compile(r"^(?=\S.*:\d+:\d+: (?:error|warning): )", re.MULTILINE)
 
 
@@ -85,6 +86,9 @@ def main() -> int:
     if any(map(needs_cuda, unread)) and not has_cuda():
         print("clang-tidy: the CUDA sources are not checked, as CUDA's headers or the emulator's are missing")
         unread = [path for path in unread if not needs_cuda(path)]
+    if LIBTORCH_PEER in unread:
+        print(f"clang-tidy: {LIBTORCH_PEER.name} is not checked, as `make bench` has not installed LibTorch")
+        unread.remove(LIBTORCH_PEER)
     for path in unread:
         print(f"{path}: error: no target compiles or includes this file")
 

@@ -1,9 +1,11 @@
 """The peers' stopwatch. It follows src/timing.cpp, so that both sides are timed alike."""
 
 import math
+import re
 import statistics
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 SHORTEST_SAMPLE_SECONDS = 0.01
 FEWEST_SAMPLES = 5
@@ -35,3 +37,10 @@ def median_seconds(run: Callable[[int], None], seconds: float, slow: float = mat
     while len(samples) < FEWEST_SAMPLES or sum(samples) < seconds:
         samples.append(time_calls(calls))
     return statistics.median(samples) / calls
+
+
+def peak_resident_mb() -> float:
+    """0 where the system does not tell."""
+    status = Path("/proc/self/status")
+    found = re.search(r"^VmHWM:\s*(\d+)", status.read_text() if status.exists() else "", re.MULTILINE)
+    return int(found[1]) * 1024 / 1e6 if found else 0

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import torch
 import torch.nn.functional as F
 
-from peers.timing import median_seconds
+from peers.timing import median_seconds, peak_resident_mb
 from peers.torch_models import MODELS
 from peers.torch_ops import time_ops
 from workloads import BATCHES, GPU_TRAINING, INFERENCE, LEARNING_RATE, MORE_TRAINING, TAPE_OPS, Workload
@@ -120,7 +120,8 @@ def main() -> None:
         result = time_inference(INFERENCE[args.workload], args.seconds)
     else:
         result = time_training(args.workload, args.compile, args.precision, args.device, args.seconds)
-    print(json.dumps({"workload": args.workload, "version": torch.__version__, **result}))
+    record = {"workload": args.workload, "version": torch.__version__, **result}
+    print(json.dumps(record | {"peak_resident_mb": peak_resident_mb()}))
 
 
 if __name__ == "__main__":

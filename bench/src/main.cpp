@@ -9,6 +9,7 @@
 #include <reel/reel.hpp>
 #include <string>
 
+#include "timing.hpp"
 #include "workloads.hpp"
 
 namespace reel::bench {
@@ -24,6 +25,7 @@ const std::map<std::string, Record (*)(const Settings&)> workloads = {
     {"lstm", time_lstm},
     {"tape", time_tape},
     {"matmul", time_matmul},
+    {"conv", time_conv},
     {"peak", time_peak},
     {"ops", time_ops},
     {"gpt-large", time_gpt_large},
@@ -60,6 +62,8 @@ int run(int argc, char** argv) {
   app.add_option("--device", device, "cpu, cuda, cuda:N or auto");
   app.add_option("--threads", threads, "CPU threads")->check(CLI::Range(1, 4096));
   app.add_option("--seconds", settings.seconds, "How long to take samples")->check(CLI::Range(0.001, 3600.0));
+  app.add_option("--batch-factor", settings.batch_factor, "Multiplies a training workload's batch")
+      ->check(CLI::Range(1, 100));
   try {
     app.parse(argc, argv);
     settings.precision = precisions.at(precision);
@@ -77,7 +81,8 @@ int run(int argc, char** argv) {
   record.add("threads", get_num_threads())
       .add("simd", simd_target())
       .add_flag("native_bf16", has_native_bf16());
-  fmt::print("{}\n", record.merge(workloads.at(workload)(settings)).json());
+  record.merge(workloads.at(workload)(settings));
+  fmt::print("{}\n", record.add("peak_resident_mb", peak_resident_mb()).json());
   return 0;
 }
 

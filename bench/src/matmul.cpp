@@ -1,5 +1,6 @@
 #include <reel/reel.hpp>
 
+#include "convolutions.hpp"
 #include "products.hpp"
 #include "timing.hpp"
 #include "workloads.hpp"
@@ -21,6 +22,29 @@ Record time_matmul(const Settings& settings) {
     return timing.median;
   };
   return Record().add("gflops", measure_products(settings.seconds, time));
+}
+
+Record time_conv(const Settings& settings) {
+  const auto images = [&](const Shape& shape) {
+    return randn(shape, {.dtype = settings.precision, .device = settings.device}).contiguous(channels_last);
+  };
+  const auto time = [&](const Convolution& c, double seconds) {
+    const Tensor x = images({c.batch, c.inputs, c.side, c.side});
+    const Tensor weight = images({c.outputs, c.inputs, 3, 3});
+    const Tensor wanted = c.pass == Convolution::Pass::input_grad ? x : weight;
+    const bool is_forward = c.pass == Convolution::Pass::forward;
+    wanted.requires_grad_(!is_forward);
+    const auto convolve = [&] { return conv2d(x, weight, {}, {.padding = 1}); };
+    const Tensor y = convolve();
+    const autograd::GradOptions options{.grad_outputs = {images(y.shape())}, .retain_graph = true};
+    const auto run = [&] { return is_forward ? convolve() : autograd::grad(y, wanted, options); };
+    const Timing timing = measure(seconds, [&](std::int64_t calls) {
+      for (std::int64_t call = 1; call < calls; ++call) run();
+      run()[{0, 0, 0, 0}].item();
+    });
+    return timing.median;
+  };
+  return Record().add("gflops", measure_convolutions(settings.seconds, time));
 }
 
 }  // namespace reel::bench

@@ -1,17 +1,15 @@
-// onednn-bench: reel-bench's `matmul` on oneDNN, by the faster of its two ways to multiply matrices.
-// OMP_NUM_THREADS sets its threads.
+// onednn-bench: reel-bench's `matmul` on oneDNN, by the faster of its two ways to multiply matrices; and
+// `conv`.
 
 #include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cstdio>
 #include <dnnl.hpp>
-#include <exception>
 #include <random>
-#include <string>
 #include <unordered_map>
 
+#include "onednn_convolution.hpp"
+#include "peer_main.hpp"
 #include "products.hpp"
 #include "timing.hpp"
 
@@ -71,34 +69,18 @@ double time_product(const Product& p, double seconds) {
   return std::min(time_sgemm(p, a, b, c, seconds), time_primitive(a, b, c, seconds));
 }
 
-int run(int argc, char** argv) {
-  std::string workload;
-  double seconds = 1;
-  CLI::App app("Times oneDNN's matrix product and prints a line of JSON.", "onednn-bench");
-  app.add_option("workload", workload)->required()->check(CLI::IsMember({"matmul"}));
-  app.add_option("--seconds", seconds, "How long to take samples")->check(CLI::Range(0.001, 3600.0));
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
+Record time_matmul(double seconds) { return Record().add("gflops", measure_products(seconds, time_product)); }
 
-  const dnnl_version_t& version = *dnnl_version();
-  Record record;
-  record.add("workload", workload);
-  record.add("version", fmt::format("{}.{}.{}", version.major, version.minor, version.patch));
-  fmt::print("{}\n", record.add("gflops", measure_products(seconds, time_product)).json());
-  return 0;
+Record time_conv(double seconds) {
+  return Record().add("gflops", measure_convolutions(seconds, time_onednn_convolution));
 }
 
 }  // namespace
 }  // namespace reel::bench
 
 int main(int argc, char** argv) {
-  try {
-    return reel::bench::run(argc, argv);
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "onednn-bench: {}\n", error.what());
-    return 1;
-  }
+  using namespace reel::bench;
+  const dnnl_version_t& version = *dnnl_version();
+  return run_peer("onednn-bench", fmt::format("{}.{}.{}", version.major, version.minor, version.patch),
+                  {{"matmul", time_matmul}, {"conv", time_conv}}, argc, argv);
 }

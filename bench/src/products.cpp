@@ -10,24 +10,27 @@ namespace {
 
 struct Layer {
   std::int64_t rows, inputs, outputs;
+  bool reads_data = false;  ///< so its input has no gradient
 };
 
 constexpr Layer workload_layers[] = {
-    {32, 64, 64},                 // tiny
-    {128, 784, 256},              // mlp
-    {128, 256, 128},              // mlp
-    {128, 128, 10},               // the head of mlp and cnn
-    {128, 3136, 128},             // cnn
-    {128 * 14 * 14, 9 * 32, 64},  // cnn's second convolution, unfolded
+    {32, 2, 64, true},     {32, 64, 64},    {32, 64, 3},     // tiny
+    {128, 784, 256, true}, {128, 256, 128}, {128, 128, 10},  // mlp
+    {128, 3136, 128},                                        // cnn, whose head is mlp's
+    {768, 128, 384},       {768, 128, 128}, {768, 128, 512}, {768, 512, 128}, {768, 128, 65},  // gpt
+    {2048, 64, 512},       {2048, 128, 65},                                                    // lstm
 };
 
 std::vector<Product> workload_products() {
   std::vector<Product> products;
-  for (const auto& [rows, inputs, outputs] : workload_layers) {
+  for (const auto& [rows, inputs, outputs, reads_data] : workload_layers) {
     products.push_back({.m = rows, .n = outputs, .k = inputs, .b_transposed = true});  // y = x W'
-    products.push_back({.m = rows, .n = inputs, .k = outputs});                        // dx = dy W
+    if (!reads_data) products.push_back({.m = rows, .n = inputs, .k = outputs});       // dx = dy W
     products.push_back({.m = outputs, .n = inputs, .k = rows, .a_transposed = true});  // dW = dy' x
   }
+  // The gradient of lstm's recurrent weight. The products of its single steps are inside one kernel, as are
+  // attention's.
+  products.push_back({.m = 512, .n = 128, .k = 2048, .a_transposed = true});
   return products;
 }
 
@@ -43,7 +46,7 @@ Record measure_products(double seconds, const std::function<double(const Product
     gflops.add(name_of(p), 2e-9 * static_cast<double>(p.m * p.n * p.k) / time(p, share * seconds));
   };
   add({.m = 1024, .n = 1024, .k = 1024}, 0.5);
-  for (const Product& product : workload_products()) add(product, 0.1);
+  for (const Product& product : workload_products()) add(product, 0.05);
   return gflops;
 }
 

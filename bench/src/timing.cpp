@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <fstream>
+#include <string>
 #include <vector>
 
 namespace reel::bench {
@@ -38,6 +40,17 @@ Timing measure(double seconds, const std::function<void(std::int64_t)>& run) {
   std::ranges::sort(samples);
   const double median = (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
   return {.median = median, .best = samples.front()};
+}
+
+// getrusage would also count what the parent had when it started this process.
+double peak_resident_mb() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") {
+  }
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024 / 1e6;
 }
 
 }  // namespace reel::bench

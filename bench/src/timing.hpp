@@ -15,4 +15,7 @@ struct Timing {
 /// are ready. peers/timing.py does the same for the peers.
 Timing measure(double seconds, const std::function<void(std::int64_t)>& run);
 
+/// The most memory that this program has had resident; 0 where the system does not tell.
+double peak_resident_mb();
+
 }  // namespace reel::bench

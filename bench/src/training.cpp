@@ -15,8 +15,10 @@ struct Batch {
   Tensor inputs, labels;
 };
 
-std::vector<Batch> random_samples(const Shape& shape, std::int64_t classes, Device device,
+std::vector<Batch> random_samples(Shape shape, std::int64_t classes, const Settings& settings,
                                   MemoryFormat images = channels_last) {
+  const Device device = settings.device;
+  shape[0] *= settings.batch_factor;
   std::vector<Batch> batches(batch_count);
   for (Batch& batch : batches) {
     batch.inputs =
@@ -27,7 +29,9 @@ std::vector<Batch> random_samples(const Shape& shape, std::int64_t classes, Devi
 }
 
 /// With a label at each position.
-std::vector<Batch> random_texts(const Shape& shape, Device device) {
+std::vector<Batch> random_texts(Shape shape, const Settings& settings) {
+  const Device device = settings.device;
+  shape[0] *= settings.batch_factor;
   std::vector<Batch> batches(batch_count);
   for (Batch& batch : batches) {
     batch = {randint(0, symbols, shape, {.device = device}),
@@ -70,46 +74,46 @@ Record time_training(nn::Module& model, const std::vector<Batch>& batches, const
 
 Record time_tiny(const Settings& settings) {
   nn::Sequential model{nn::Linear(2, 64), nn::Tanh(), nn::Linear(64, 64), nn::Tanh(), nn::Linear(64, 3)};
-  return time_training(model, random_samples({32, 2}, 3, settings.device), settings);
+  return time_training(model, random_samples({32, 2}, 3, settings), settings);
 }
 
 Record time_mlp(const Settings& settings) {
   nn::Sequential model = mlp();
-  return time_training(model, random_samples({128, 784}, 10, settings.device), settings);
+  return time_training(model, random_samples({128, 784}, 10, settings), settings);
 }
 
 Record time_cnn(const Settings& settings) {
   nn::Sequential model = cnn();
-  return time_training(model, random_samples({128, 1, 28, 28}, 10, settings.device), settings);
+  return time_training(model, random_samples({128, 1, 28, 28}, 10, settings), settings);
 }
 
 Record time_gpt(const Settings& settings) {
   nn::GPT model(symbols,
                 {.context = 64, .num_layers = 4, .num_heads = 4, .embed_dim = 128, .tie_weights = false});
-  return time_training(model, random_texts({12, 64}, settings.device), settings);
+  return time_training(model, random_texts({12, 64}, settings), settings);
 }
 
 Record time_gpt_large(const Settings& settings) {
   nn::GPT model(symbols,
                 {.context = 256, .num_layers = 6, .num_heads = 6, .embed_dim = 384, .tie_weights = false});
-  return time_training(model, random_texts({64, 256}, settings.device), settings);
+  return time_training(model, random_texts({64, 256}, settings), settings);
 }
 
 Record time_lstm(const Settings& settings) {
   nn::Sequential model{nn::Embedding(symbols, 64), nn::LSTM(64, 128, {.batch_first = true}),
                        nn::Linear(128, symbols)};
-  return time_training(model, random_texts({32, 64}, settings.device), settings);
+  return time_training(model, random_texts({32, 64}, settings), settings);
 }
 
 Record time_cnn_nchw(const Settings& settings) {
   nn::Sequential model = cnn();
-  return time_training(model, random_samples({128, 1, 28, 28}, 10, settings.device, contiguous_format),
-                       settings, contiguous_format);
+  return time_training(model, random_samples({128, 1, 28, 28}, 10, settings, contiguous_format), settings,
+                       contiguous_format);
 }
 
 Record time_resnet18(const Settings& settings) {
   nn::ResNet model = nn::resnet18({.num_classes = 10});
-  return time_training(model, random_samples({32, 3, 32, 32}, 10, settings.device), settings);
+  return time_training(model, random_samples({32, 3, 32, 32}, 10, settings), settings);
 }
 
 Record time_separable(const Settings& settings) {
@@ -125,7 +129,7 @@ Record time_separable(const Settings& settings) {
                        nn::AdaptiveAvgPool2d(1),
                        nn::Flatten(),
                        nn::Linear(128, 10)};
-  return time_training(model, random_samples({32, 3, 32, 32}, 10, settings.device), settings);
+  return time_training(model, random_samples({32, 3, 32, 32}, 10, settings), settings);
 }
 
 }  // namespace reel::bench

@@ -15,6 +15,8 @@ struct Settings {
   DType precision = float32;
   /// About how long one timing takes samples.
   double seconds = 1;
+  /// Multiplies a training workload's batch.
+  int batch_factor = 1;
 };
 
 // `ms_per_step` of zero_grad, forward, cross-entropy, backward and AdamW; and the last `loss`. float16 scales
@@ -42,6 +44,8 @@ Record time_tape(const Settings& settings);
 Record time_ops(const Settings& settings);
 /// `gflops` of each matrix product, on operands that are stored in the precision's dtype.
 Record time_matmul(const Settings& settings);
+/// The same for each convolution.
+Record time_conv(const Settings& settings);
 /// `gflops` of the CPU's fused multiply-adds, on one thread and on all.
 Record time_peak(const Settings& settings);
 
