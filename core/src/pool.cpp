@@ -44,7 +44,10 @@ void* pool_allocate(std::size_t bytes) {
   const int index = size_class(bytes);
   if (pool.lists[index].empty()) return allocate_new(class_bytes(index));
   pool.room += static_cast<std::ptrdiff_t>(class_bytes(index));
-  return pool.lists[index].pop();
+  void* const block = pool.lists[index].pop();
+  // A long tape takes block after block that has left the cache, and writes to all of each.
+  if (bytes > 128 && bytes <= 512) pool.lists[index].prefetch(bytes);
+  return block;
 }
 
 void pool_free(void* block, std::size_t bytes) noexcept {

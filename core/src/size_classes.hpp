@@ -48,6 +48,10 @@ class FreeList {
     __builtin_prefetch(first_);  // the next pop reads it
     return block;
   }
+  /// Asks for the rest of the block that `pop` will give next.
+  void prefetch(std::size_t bytes) const {
+    for (std::size_t at = 64; first_ && at < bytes; at += 64) __builtin_prefetch(static_cast<char*>(first_) + at);
+  }
 
  private:
   void* first_ = nullptr;

@@ -1,5 +1,6 @@
 #include "ops/elementwise.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "reel/core/dispatch.hpp"
@@ -28,6 +29,23 @@ Array allocate_result(const Call& call, kernels::Inputs inputs, const Shape& sha
   return call.allocate(shape, dtype);
 }
 
+/// The common case, in which there is nothing to broadcast or to promote: floats of one dtype and shape.
+bool are_alike(kernels::Inputs inputs) {
+  const Array& first = *inputs[0];
+  if (first.rank() == 0 || !is_floating_point(first.dtype()) || !first.is_contiguous()) return false;
+  return std::ranges::all_of(inputs.subspan(1), [&](const Array* input) {
+    return input->dtype() == first.dtype() && input->shape() == first.shape();
+  });
+}
+
+Array map_alike(const Call& call, Formula formula, kernels::Inputs inputs) {
+  const Array& first = *inputs[0];
+  Array out(Ref<Storage>::make(first.numel() * element_size(first.dtype()), call.device()), 0, first.shape(),
+            first.strides(), first.dtype());
+  call.backend().map(formula, out.dtype(), out, inputs);
+  return out;
+}
+
 }  // namespace
 
 DType result_type(std::span<const Tensor* const> tensors) {
@@ -53,8 +71,12 @@ Array number_array(Scalar value) {
 Tensor widened(const Tensor& x) { return x.is_floating_point() ? x.to(compute_type(x.dtype())) : x; }
 
 Array elementwise(const Call& call, Formula formula, Yields yields) {
-  for (int i = 0; i < call.input_count(); ++i) call[i];  // names an undefined input
-  return elementwise(call, formula, result_type(call.tensors()), yields);
+  const Array* arrays[kernels::most_formula_inputs];
+  for (int i = 0; i < call.input_count(); ++i) arrays[i] = &call[i];
+  const kernels::Inputs inputs(arrays, call.input_count());
+  if (yields == Yields::truth || call.is_in_place() || !are_alike(inputs))
+    return elementwise(call, formula, result_type(call.tensors()), yields);
+  return map_alike(call, formula, inputs);
 }
 
 Array elementwise(const Call& call, Formula formula, DType dtype, Yields yields) {

@@ -25,7 +25,7 @@ void Call::begin() {
   for (const Tensor* input : inputs_) {
     if (!input->defined()) continue;
     TensorState& state = input->state();
-    if (modes.grad_enabled && edge_of(state)) recorded_ = true;
+    if (modes.grad_enabled && (state.base ? edge_of(state) : state.edge)) recorded_ = true;
     const Device device = state.array.device();
     if (device.is_cpu() && state.array.rank() == 0) continue;  // a number can go anywhere
     if (has_device && device != device_) refuse_devices(name(), device_, device);
@@ -51,20 +51,16 @@ void Call::cast_inputs() {
   inputs_ = casts_->pointers;
 }
 
-Call::~Call() {
-  if (!owes_observers_an_end_) return;
+void Call::tell_observers_of_failure() noexcept {
   try {
     tell_observers({});
   } catch (...) {  // NOLINT(bugprone-empty-catch): the op's own exception is already on its way
   }
 }
 
-const Array& Call::operator[](int input) const {
-  if (!inputs_[input]->defined()) {
-    fail("{}: input {} is undefined (None), as a gradient is before backward; test it with defined()", name(),
-         input);
-  }
-  return inputs_[input]->array();
+void Call::refuse_undefined(int input) const {
+  fail("{}: input {} is undefined (None), as a gradient is before backward; test it with defined()", name(),
+       input);
 }
 
 const Array& Call::optional(int input) const {
@@ -94,22 +90,21 @@ void Call::save_for(Role role, int input) {
   }
   if (std::ranges::find(node_->saved, role, &SavedValue::role) != node_->saved.end()) return;
   const bool is_input = role.kind == Role::input;
-  Array array = is_input ? optional(role.index) : kept_[role.index];
+  const Array& array = is_input ? optional(role.index) : kept_[role.index];
   if (!array.defined()) return;
+  if (node_->saved.empty()) node_->saved.reserve(1);
+  SavedValue& saved = node_->saved.emplace_back(array, role, is_input && tensor(role.index).state().is_number);
   // An in-place op is about to overwrite the very value that its gradient reads.
   if (is_input && inputs_[role.index] == InPlace::destination(site_) && role.index == 0)
-    array = kernels::copy_of(array, array.dtype());
+    saved.array = kernels::copy_of(array, array.dtype());
   // The 16 bits that a float32 copy was made from hold the same values.
-  const bool widens =
-      is_input && casts_ && array.dtype() == float32 && casts_->given[role.index]->dtype() != float32;
-  if (widens) array = casts_->given[role.index]->array();
-  const std::uint64_t version = array.storage()->version();
-  node_->saved.push_back(
-      {std::move(array), version, role, is_input && tensor(role.index).state().is_number, widens});
+  saved.widens = is_input && casts_ && array.dtype() == float32 && casts_->given[role.index]->dtype() != float32;
+  if (saved.widens) saved.array = casts_->given[role.index]->array();
+  saved.version = saved.array.storage()->version();
 }
 
-Tensor Call::finish(Array values, bool is_view) {
-  const bool in_place = InPlace::destination(site_) != nullptr;
+Tensor Call::finish(Array&& values, bool is_view) {
+  const bool in_place = is_in_place();
   if (in_place && recorded_ && !node_ && tensor(0).state().edge) {
     // An op with no derivative has overwritten a value that had one.
     const auto none_left = [](const Tensor& g) { return zeros_like(g); };
@@ -127,7 +122,7 @@ Tensor Call::finish(Array values, bool is_view) {
       state.edge = {std::move(node_)};
     }
   }
-  tell_observers({&result, 1});
+  if (owes_observers_an_end_) tell_observers({&result, 1});
   return result;
 }
 
@@ -152,7 +147,7 @@ PoolVector<Tensor> Call::results(PoolVector<Array> values, Ref<Node> node, std::
 }
 
 void Call::save_output(int index, const Array& array) {
-  node_->saved.push_back({array, array.storage()->version(), {Role::output, index}, false});
+  node_->saved.emplace_back(array, Role{Role::output, index}, false);
 }
 
 void Call::tell_observers(std::span<const Tensor> outputs) {

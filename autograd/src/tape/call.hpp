@@ -33,19 +33,25 @@ class Call {
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call();
+  ~Call() {
+    if (owes_observers_an_end_) tell_observers_of_failure();
+  }
 
   const char* name() const { return op_.name; }
   int input_count() const { return static_cast<int>(inputs_.size()); }
   std::span<const Tensor* const> tensors() const { return inputs_; }
   const Tensor& tensor(int input) const { return *inputs_[input]; }
   /// Throws Error for an undefined input.
-  const Array& operator[](int input) const;
+  const Array& operator[](int input) const {
+    if (!inputs_[input]->defined()) refuse_undefined(input);
+    return inputs_[input]->array();
+  }
   /// An undefined Array for an undefined input.
   const Array& optional(int input) const;
   Device device() const { return device_; }
   const kernels::Backend& backend() const { return kernels::backend(device_); }
   bool is_recorded() const { return recorded_; }
+  bool is_in_place() const { return InPlace::destination(site_) != nullptr; }
 
   /// Uninitialised memory on the inputs' device.
   Array allocate(const Shape& shape, DType dtype, MemoryFormat format = contiguous_format) const {
@@ -124,9 +130,11 @@ class Call {
   bool attach(Ref<Node> node, std::uint64_t differentiable_inputs);
   /// Saves a value, unless it is only for the gradient of an input that needs none.
   void save_for(Role role, int input);
-  Tensor finish(Array values, bool is_view);
+  Tensor finish(Array&& values, bool is_view);
   void save_output(int index, const Array& array);
   void tell_observers(std::span<const Tensor> outputs);
+  void tell_observers_of_failure() noexcept;
+  [[noreturn]] void refuse_undefined(int input) const;
   void check_fits_destination(const Shape& shape, DType dtype) const;
   Tensor write_to_destination(const Array& values);
 

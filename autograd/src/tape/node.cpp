@@ -1,6 +1,8 @@
 #include "tape/node.hpp"
 
 #include <atomic>
+#include <iterator>
+#include <utility>
 
 #include "reel/autograd/ops/creation.hpp"
 #include "reel/autograd/thread_modes.hpp"
@@ -18,17 +20,28 @@ std::atomic<std::uint64_t> last_sequence{0};
 /// Set while a destructor further up this thread's stack is freeing a tape.
 constinit thread_local PoolVector<Ref<Counted>>* nodes_to_free = nullptr;
 
+/// Walking a long tape is mostly waiting for memory. A node that knows one further back than its own inputs
+/// can ask for it in good time.
+constinit thread_local const void* recent_nodes[4] = {};
+
+void prefetch_node(const void* node) {
+#pragma GCC unroll 8
+  for (std::size_t line = 0; line < sizeof(Node); line += 64)
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(node) + line));
+}
+
 }  // namespace
 
 Node::Node(const Op& recorded_op, Site call_site)
     : op(recorded_op),
       site(InPlace::without_destination(call_site)),
-      sequence(last_sequence.fetch_add(1, std::memory_order_relaxed) + 1) {}
+      sequence(last_sequence.fetch_add(1, std::memory_order_relaxed) + 1),
+      earlier_(std::exchange(recent_nodes[sequence % std::size(recent_nodes)], this)) {}
 
 // Left to itself, each node would free the next from inside its own destructor, and a long tape would
 // overflow the stack. So the first destructor frees them all, in a loop.
 Node::~Node() {
-  prefetch_next();
+  prefetch_node(earlier_);
   PoolVector<Ref<Counted>> own_list;
   const bool is_first = nodes_to_free == nullptr;
   if (is_first) nodes_to_free = &own_list;
@@ -46,11 +59,7 @@ Node::~Node() {
 
 void Node::prefetch_next() const {
   __builtin_prefetch(saved.data());
-  for (const Edge& edge : next) {
-    if (!edge) continue;
-    const auto* bytes = reinterpret_cast<const char*>(edge.node.get());
-    for (std::size_t line = 0; line < sizeof(Node); line += 64) __builtin_prefetch(bytes + line);
-  }
+  prefetch_node(earlier_);
 }
 
 std::uint64_t Node::latest_sequence() { return last_sequence.load(std::memory_order_relaxed); }

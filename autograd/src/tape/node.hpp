@@ -43,6 +43,9 @@ struct Role {
 
 /// A value that an op set aside for its gradient. It shares the tensor's memory, so it notes the version.
 struct SavedValue {
+  SavedValue(const Array& value, Role its_role, bool number)
+      : array(value), version(value.storage()->version()), role(its_role), is_number(number) {}
+
   Array array;
   std::uint64_t version;
   Role role;
@@ -86,6 +89,9 @@ class Node : public Counted {
   PoolVector<SavedValue> saved;
   Ref<Attachments> attachments;  ///< usually null
   bool released = false;
+
+ private:
+  const void* earlier_;  ///< where this thread made a node a few ops before; only ever a hint for the cache
 };
 
 /// Makes sure that the node has its saved values. Throws Error if they have been released.

@@ -10,7 +10,7 @@ struct Retention;
 
 /// What all the handles to one Tensor share.
 struct TensorState : Counted {
-  explicit TensorState(Array values) : array(std::move(values)) {}
+  explicit TensorState(Array&& values) : array(std::move(values)) {}
   ~TensorState() override;
 
   Array array;

@@ -134,6 +134,14 @@ void map_tiles(Formula formula, const Tiling& tiling, int input_count, std::int6
 }
 
 template <class T>
+[[gnu::noinline]] void map_in_tiles(Formula formula, const Array& out, Inputs inputs) {
+  const Tiling tiling(out, inputs, buffered_elements);
+  parallel_for(tiling.count(), tiling.grain(), Subnormals::keep, [&](std::int64_t begin, std::int64_t end) {
+    map_tiles<T>(formula, tiling, static_cast<int>(inputs.size()), begin, end);
+  });
+}
+
+template <class T>
 T only_element(const Array& array) {
   return dispatch(array.dtype(), [&]<class From>(From) { return convert<T>(*array.data<From>()); });
 }
@@ -156,6 +164,10 @@ bool try_flat_map(Formula formula, const Array& out, Inputs inputs) {
       return false;
     }
   }
+  if (whole.length <= elements_per_piece) {
+    apply_formula(formula, whole);
+    return true;
+  }
   parallel_for(whole.length, elements_per_piece, Subnormals::keep, [&](std::int64_t begin, std::int64_t end) {
     Run<T> run = whole;
     run.out += begin;
@@ -171,11 +183,7 @@ bool try_flat_map(Formula formula, const Array& out, Inputs inputs) {
 void CpuBackend::map(Formula formula, DType dtype, const Array& out, Inputs inputs) const {
   if (out.numel() == 0) return;
   dispatch_compute(dtype, [&]<class T>(T) {
-    if (try_flat_map<T>(formula, out, inputs)) return;
-    const Tiling tiling(out, inputs, buffered_elements);
-    parallel_for(tiling.count(), tiling.grain(), Subnormals::keep, [&](std::int64_t begin, std::int64_t end) {
-      map_tiles<T>(formula, tiling, static_cast<int>(inputs.size()), begin, end);
-    });
+    if (!try_flat_map<T>(formula, out, inputs)) map_in_tiles<T>(formula, out, inputs);
   });
 }
 
