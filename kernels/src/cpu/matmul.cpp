@@ -36,8 +36,13 @@ class Blocking {
     depth_step_ = even_part(std::max<std::int64_t>(k, 1), most_depth_bytes / bytes, 8);
     const std::int64_t fitting = most_block_bytes / bytes / depth_step_ / panel * panel;
     columns_ = even_part(n, is_deep() ? most_deep_columns : std::min(most_block_columns, fitting), panel);
+    // The next kernel will most likely share C out by rows, and each thread should find its own in its cache.
+    const std::int64_t threads = get_num_threads();
+    if (batches == 1 && rows_ * threads > m && m >= 2 * strip_rows * threads &&
+        multiplies(m) >= threads * least_piece_multiplies)
+      rows_ = even_part(m, ceil_div(m, threads), 2);
     // Halving the rows packs B twice, and halving the columns reads A twice.
-    while (blocks() < get_num_threads() && multiplies(rows_) >= 2 * least_piece_multiplies) {
+    while (blocks() < threads && multiplies(rows_) >= 2 * least_piece_multiplies) {
       if (columns_ > panel && (columns_ > rows_ || rows_ < 4 * tile_rows)) {
         columns_ = even_part(n, columns_ / 2, panel);
       } else if (rows_ >= 4 * tile_rows) {
@@ -60,8 +65,7 @@ class Blocking {
   std::int64_t count() const { return batches_ * down_ * across_ * strips_; }
   std::int64_t grain() const { return strips_ > 1 ? 1 : ceil_div(least_piece_multiplies, multiplies(rows_)); }
 
-  /// The next kernel will most likely share C out by rows, so this order gives each thread a run of them. A
-  /// strip past the last row has none.
+  /// A strip past the last row has no rows.
   Strip operator[](std::int64_t index) const {
     const std::int64_t block = index / strips_;
     const std::int64_t top = block / across_ % down_ * rows_;

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <cstring>
 
+#include "cpu/prefetch.hpp"
 #include "reel/core/dispatch.hpp"
+#include "reel/core/geometry.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/copy_block.cpp"
@@ -72,17 +74,29 @@ HWY_INLINE std::int64_t convert_natively([[maybe_unused]] To* to, [[maybe_unused
 /// For rows of neighbouring elements, to or from float. The compiler vectorises the scalar conversions.
 template <class To, class From>
 void convert_rows(Block to, Block from, std::int64_t rows, std::int64_t columns) {
+  // The side that is not float is the one in memory, and comes in stretches too short for the CPU to learn.
+  // So this asks for what lies some rows, or some 2 KB, further on, which the next call is likely to want.
+  constexpr bool widens = std::is_same_v<To, float>;
+  constexpr std::int64_t size = widens ? sizeof(From) : sizeof(To);
+  constexpr std::int64_t stretch = 256;
+  const std::int64_t ahead = rows > 1 ? ceil_div(2048, std::min(columns * size, std::int64_t{512})) * size *
+                                            (widens ? from : to).row_stride
+                                      : 2048;
   for (std::int64_t row = 0; row < rows; ++row) {
-    To* out = static_cast<To*>(to.data) + row * to.row_stride;
-    const From* in = static_cast<const From*>(from.data) + row * from.row_stride;
-    const std::int64_t done = convert_natively(out, in, columns);
-    if (done == columns) continue;
+    for (std::int64_t column = 0; column < columns; column += stretch) {
+      To* out = static_cast<To*>(to.data) + row * to.row_stride + column;
+      const From* in = static_cast<const From*>(from.data) + row * from.row_stride + column;
+      const std::int64_t count = std::min(stretch, columns - column);
+      prefetch(widens ? static_cast<const void*>(in) : out, ahead, count * size);
+      const std::int64_t done = convert_natively(out, in, count);
+      if (done == count) continue;
 #pragma omp simd
-    for (std::int64_t i = done; i < columns; ++i) {
-      if constexpr (std::is_arithmetic_v<To>) {
-        out[i] = convert<To>(in[i]);
-      } else {
-        out[i].bits = To(in[i]).bits;
+      for (std::int64_t i = done; i < count; ++i) {
+        if constexpr (std::is_arithmetic_v<To>) {
+          out[i] = convert<To>(in[i]);
+        } else {
+          out[i].bits = To(in[i]).bits;
+        }
       }
     }
   }

@@ -282,7 +282,7 @@ void Panels<T>::pack(T* panels, std::int64_t first_row, const Block& from, std::
                      bool in_pairs) const {
   std::int64_t column = 0;
   if constexpr (std::is_same_v<T, float>) {
-    if (from.dtype == float32 && from.column_stride == 1 && width_ == panel_width<T>()) {
+    if (!in_pairs && from.column_stride == 1 && width_ == panel_width<T>() && columns_ >= width_) {
       pack_panels(panels + first_row * width_, panel_step(), from, rows, columns_ / width_);
       column = columns_ / width_ * width_;
     }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "cpu/prefetch.hpp"
+#include "reel/core/geometry.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/packing.cpp"
 #include <hwy/foreach_target.h>
@@ -11,6 +14,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::cpu::HWY_NAMESPACE {
 
+// Copying this many rows takes about as long as a fetch from the last cache.
+constexpr std::int64_t rows_ahead = 12;
+
 void pack_panels(float* to, std::int64_t panel_step, const Block& from, std::int64_t rows,
                  std::int64_t panels) {
   using V = Lanes<float>;
@@ -19,10 +25,11 @@ void pack_panels(float* to, std::int64_t panel_step, const Block& from, std::int
   const auto* row = static_cast<const float*>(from.data);
   for (; rows > 0; --rows, row += stride, to += width) {
     for (std::int64_t panel = 0; panel < panels; ++panel) {
-      __builtin_prefetch(row + 8 * stride + panel * width);
       for (std::int64_t i = 0; i < width; i += 2 * V::count) {
-        V::load(row + panel * width + i).store(to + panel * panel_step + i);
-        V::load(row + panel * width + i + V::count).store(to + panel * panel_step + i + V::count);
+        const float* const pair = row + panel * width + i;
+        prefetch(pair, rows_ahead * stride * std::int64_t{sizeof(float)});
+        V::load(pair).store(to + panel * panel_step + i);
+        V::load(pair + V::count).store(to + panel * panel_step + i + V::count);
       }
     }
   }
@@ -44,7 +51,7 @@ void pack_strips(float* to, const Block& from, std::int64_t depth, std::int64_t 
   for (std::int64_t k = 0; k < depth; ++k, line += stride, to += tile_rows) {
     float* out = to;
     if (k < safe_depth) {
-      for (std::int64_t i = 0; i < rows; i += 16) __builtin_prefetch(line + 12 * stride + i);
+      prefetch(line, rows_ahead * stride * std::int64_t{sizeof(float)}, rows * std::int64_t{sizeof(float)});
 #pragma GCC unroll 4
       for (std::int64_t i = 0; i < rows; i += tile_rows, out += step) move(out, line + i);
     } else {
@@ -62,7 +69,21 @@ namespace reel::kernels::cpu {
 
 void pack_panels(float* to, std::int64_t panel_step, const Block& from, std::int64_t rows,
                  std::int64_t panels) {
-  REEL_SIMD(pack_panels)(to, panel_step, from, rows, panels);
+  if (from.dtype == float32) return REEL_SIMD(pack_panels)(to, panel_step, from, rows, panels);
+  // Others are widened in the first-level cache, a few rows at a time.
+  constexpr std::int64_t room = 2048;
+  alignas(64) float buffer[room];
+  const std::int64_t width = panel_width<float>();
+  for (std::int64_t panel = 0; panel < panels; panel += room / width) {
+    const std::int64_t count = std::min(room / width, panels - panel);
+    const Block widened{buffer, float32, count * width};
+    const std::int64_t height = room / widened.row_stride;
+    for (std::int64_t row = 0; row < rows; row += height) {
+      copy_block(widened, from.at(row, panel * width), std::min(height, rows - row), widened.row_stride);
+      REEL_SIMD(pack_panels)(to + panel * panel_step + row * width, panel_step, widened,
+                             std::min(height, rows - row), count);
+    }
+  }
 }
 
 void pack_strips(float* to, const Block& from, std::int64_t depth, std::int64_t rows) {
