@@ -37,27 +37,39 @@ struct CloseAtThreadExit {
   return ::operator new(bytes, alignment);
 }
 
+[[gnu::always_inline]] inline void* take(int index) {
+  if (pool.lists[index].empty()) return allocate_new(class_bytes(index));
+  pool.room += static_cast<std::ptrdiff_t>(class_bytes(index));
+  return pool.lists[index].pop();
+}
+
+[[gnu::always_inline]] inline void keep(void* block, int index) {
+  pool.room -= static_cast<std::ptrdiff_t>(class_bytes(index));
+  pool.lists[index].push(block);
+}
+
+/// Most blocks are this small, and their class is one shift.
+bool is_small(std::size_t bytes) { return caches_blocks && bytes - 1 < 512; }
+int small_class(std::size_t bytes) { return static_cast<int>((bytes - 1) / 64 % 8); }
+
 }  // namespace
 
 void* pool_allocate(std::size_t bytes) {
+  if (is_small(bytes)) [[likely]] {
+    const int index = small_class(bytes);
+    void* const block = take(index);
+    if (index >= 2) pool.lists[index].prefetch_rest();
+    return block;
+  }
   if (!caches_blocks || bytes > largest_pooled) return ::operator new(bytes, alignment);
-  const int index = size_class(bytes);
-  if (pool.lists[index].empty()) return allocate_new(class_bytes(index));
-  pool.room += static_cast<std::ptrdiff_t>(class_bytes(index));
-  void* const block = pool.lists[index].pop();
-  // A long tape takes block after block that has left the cache, and writes to all of each.
-  if (bytes > 128 && bytes <= 512) pool.lists[index].prefetch(bytes);
-  return block;
+  return take(size_class(bytes));
 }
 
 void pool_free(void* block, std::size_t bytes) noexcept {
-  if (!caches_blocks || bytes > largest_pooled || pool.room <= 0) {
-    ::operator delete(block, alignment);
-    return;
-  }
-  const int index = size_class(bytes);
-  pool.room -= static_cast<std::ptrdiff_t>(class_bytes(index));
-  pool.lists[index].push(block);
+  if (is_small(bytes) && pool.room > 0) [[likely]]
+    return keep(block, small_class(bytes));
+  if (!caches_blocks || bytes > largest_pooled || pool.room <= 0) return ::operator delete(block, alignment);
+  keep(block, size_class(bytes));
 }
 
 }  // namespace reel::detail

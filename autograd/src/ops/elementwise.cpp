@@ -1,6 +1,5 @@
 #include "ops/elementwise.hpp"
 
-#include <algorithm>
 #include <optional>
 
 #include "reel/core/dispatch.hpp"
@@ -32,10 +31,10 @@ Array allocate_result(const Call& call, kernels::Inputs inputs, const Shape& sha
 /// The common case, in which there is nothing to broadcast or to promote: floats of one dtype and shape.
 bool are_alike(kernels::Inputs inputs) {
   const Array& first = *inputs[0];
-  if (first.rank() == 0 || !is_floating_point(first.dtype()) || !first.is_contiguous()) return false;
-  return std::ranges::all_of(inputs.subspan(1), [&](const Array* input) {
-    return input->dtype() == first.dtype() && input->shape() == first.shape();
-  });
+  for (const Array* input : inputs.subspan(1)) {
+    if (input->dtype() != first.dtype() || input->shape() != first.shape()) return false;
+  }
+  return first.rank() > 0 && is_floating_point(first.dtype()) && first.is_contiguous();
 }
 
 Array map_alike(const Call& call, Formula formula, kernels::Inputs inputs) {

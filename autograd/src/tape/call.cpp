@@ -93,12 +93,14 @@ void Call::save_for(Role role, int input) {
   const Array& array = is_input ? optional(role.index) : kept_[role.index];
   if (!array.defined()) return;
   if (node_->saved.empty()) node_->saved.reserve(1);
-  SavedValue& saved = node_->saved.emplace_back(array, role, is_input && tensor(role.index).state().is_number);
+  SavedValue& saved =
+      node_->saved.emplace_back(array, role, is_input && tensor(role.index).state().is_number);
   // An in-place op is about to overwrite the very value that its gradient reads.
   if (is_input && inputs_[role.index] == InPlace::destination(site_) && role.index == 0)
     saved.array = kernels::copy_of(array, array.dtype());
   // The 16 bits that a float32 copy was made from hold the same values.
-  saved.widens = is_input && casts_ && array.dtype() == float32 && casts_->given[role.index]->dtype() != float32;
+  saved.widens =
+      is_input && casts_ && array.dtype() == float32 && casts_->given[role.index]->dtype() != float32;
   if (saved.widens) saved.array = casts_->given[role.index]->array();
   saved.version = saved.array.storage()->version();
 }

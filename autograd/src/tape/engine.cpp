@@ -16,7 +16,8 @@ bool Engine::step() {
   if (pending_.empty()) return false;
   const GradMode recording(create_graph_);
   const AutocastOff as_recorded;  // a gradient is computed in the dtypes of its op
-  Pending current = std::move(pending_.extract(pending_.begin()).mapped());
+  const auto taken = pending_.extract(pending_.begin());
+  Pending& current = taken.mapped();
   Node& node = *current.node;
   const Section timed(SectionKind::backward, node.op.name, current.grads);
   if (node.attachments) run_hooks(node, current.grads);

@@ -15,7 +15,7 @@ class ShortList {
   ShortList() = default;
   explicit ShortList(std::size_t size) { assign(size); }
 
-  /// Makes an empty list `size` default elements long.
+  /// Makes an empty list `size` elements long. Those of a plain type have no value yet.
   void assign(std::size_t size) {
     size_ = size;
     if (size > inline_size) many_.resize(size);
@@ -33,7 +33,7 @@ class ShortList {
 
  private:
   std::size_t size_ = 0;
-  T few_[inline_size] = {};
+  T few_[inline_size];
   PoolVector<T> many_;
 };
 

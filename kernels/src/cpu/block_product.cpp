@@ -80,11 +80,13 @@ void BlockProduct<T>::run_by_dots() const {
 
 template <class T>
 void BlockProduct<T>::provide_b(Product<T>& product, const Block& part, std::int64_t part_depth) const {
-  // Packing pays only when the block is read several times; sooner if it is too spread out for the cache.
+  // Read in place, B costs a tenth more, which some 150 rows take to repay packing. But rows of B that are
+  // far apart crowd into a few sets of the cache.
   const bool readable =
       part.dtype == dtype_of<T>() && part.column_stride == 1 && columns % vector_width<T>() == 0;
-  const bool compact = product.depth * part.row_stride * std::int64_t{sizeof(T)} <= 32768;
-  if (readable && rows_for_b <= (compact ? 6 : 2) * tile_rows) {
+  const std::int64_t row_bytes = part.row_stride * std::int64_t{sizeof(T)};
+  const bool compact = row_bytes <= 1024 || product.depth * row_bytes <= 32768;
+  if (readable && rows_for_b <= (compact ? 24 : 2) * tile_rows) {
     product.b = static_cast<const T*>(part.data);
     product.b_step = part.row_stride;
     product.b_panel_step = panel_width<T>();

@@ -148,9 +148,9 @@ T only_element(const Array& array) {
 
 /// The common case needs no plan: each input is laid out as the output is, or is a single number.
 template <class T>
-bool try_flat_map(Formula formula, const Array& out, Inputs inputs) {
+bool try_flat_map(Formula formula, const Array& out, std::int64_t count, Inputs inputs) {
   if (out.dtype() != dtype_of<T>() || !out.is_dense()) return false;
-  Run<T> whole{.out = out.data<T>(), .input_count = static_cast<int>(inputs.size()), .length = out.numel()};
+  Run<T> whole{.out = out.data<T>(), .input_count = static_cast<int>(inputs.size()), .length = count};
   T numbers[most_formula_inputs];
   for (int i = 0; i < whole.input_count; ++i) {
     const Array& input = *inputs[i];
@@ -181,9 +181,10 @@ bool try_flat_map(Formula formula, const Array& out, Inputs inputs) {
 }  // namespace
 
 void CpuBackend::map(Formula formula, DType dtype, const Array& out, Inputs inputs) const {
-  if (out.numel() == 0) return;
+  const std::int64_t count = out.numel();
+  if (count == 0) return;
   dispatch_compute(dtype, [&]<class T>(T) {
-    if (!try_flat_map<T>(formula, out, inputs)) map_in_tiles<T>(formula, out, inputs);
+    if (!try_flat_map<T>(formula, out, count, inputs)) map_in_tiles<T>(formula, out, inputs);
   });
 }
 

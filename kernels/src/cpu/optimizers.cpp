@@ -60,22 +60,28 @@ void adam_run(const AdamSlot& slot, const Adam& adam, std::int64_t begin, std::i
   const V beta1 = adam.beta1;
   const V beta2 = adam.beta2;
   const V eps = adam.eps;
-  for (std::int64_t i = begin; i < end; i += V::count) {
-    const std::int64_t valid = end - i;
-    const V p = V::load(parameter + i, valid);
-    V g = V::load(grad + i, valid) * sign;
-    if (decay_in_grad) g = fma(decay, p, g);
-    const V m = fma(new_share1, g, V::load(mean + i, valid) * beta1);
-    V v = fma(new_share2 * g, g, V::load(mean_square + i, valid) * beta2);
-    m.store(mean + i, valid);
-    v.store(mean_square + i, valid);
-    if (max_mean_square) {
-      const V most = V::load(max_mean_square + i, valid);
-      v = select(v < most, most, v);
-      v.store(max_mean_square + i, valid);
-    }
-    fma(minus_step_size, m / fma(sqrt(v), root_correction, eps), p * shrink).store(parameter + i, valid);
+  const auto update = [&](std::int64_t i, std::int64_t valid, bool is_plain) HWY_ATTR
+      __attribute__((always_inline)) {
+        const V p = V::load(parameter + i, valid);
+        V g = V::load(grad + i, valid);
+        if (!is_plain) g = decay_in_grad ? fma(decay, p, g * sign) : g * sign;
+        const V m = fma(new_share1, g, V::load(mean + i, valid) * beta1);
+        V v = fma(new_share2 * g, g, V::load(mean_square + i, valid) * beta2);
+        m.store(mean + i, valid);
+        v.store(mean_square + i, valid);
+        if (!is_plain && max_mean_square) {
+          const V most = V::load(max_mean_square + i, valid);
+          v = select(v < most, most, v);
+          v.store(max_mean_square + i, valid);
+        }
+        fma(minus_step_size, m / fma(sqrt(v), root_correction, eps), p * shrink).store(parameter + i, valid);
+      };
+  // The usual options get a loop without their tests.
+  std::int64_t i = begin;
+  if (!decay_in_grad && !adam.maximize && !max_mean_square) {
+    for (; i + V::count <= end; i += V::count) update(i, V::count, true);
   }
+  for (; i < end; i += V::count) update(i, end - i, false);
 }
 
 template <class T>

@@ -125,6 +125,11 @@ void copy_short_rows(const Block& to, const Block& from, std::int64_t rows, std:
   }
 }
 
+HWY_INLINE void copy_line(float* to, std::int64_t to_step, const float* from, std::int64_t from_step,
+                          std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) std::memcpy(to + i * to_step, from + i * from_step, sizeof(float));
+}
+
 /// Floats from a block whose columns are dense to one whose rows are.
 void transpose_floats(const Block& to, const Block& from, std::int64_t rows, std::int64_t columns) {
   auto* const out = static_cast<float*>(to.data);
@@ -159,11 +164,10 @@ void transpose_floats(const Block& to, const Block& from, std::int64_t rows, std
     }
   }
 #endif
-  for (std::int64_t column = rows_done == rows ? columns_done : 0; column < columns; ++column) {
-    for (std::int64_t row = column < columns_done ? rows_done : 0; row < rows; ++row) {
-      std::memcpy(out + row * out_stride + column, in + column * in_stride + row, sizeof(float));
-    }
-  }
+  for (std::int64_t row = rows_done; row < rows; ++row)
+    copy_line(out + row * out_stride, 1, in + row, in_stride, columns_done);
+  for (std::int64_t column = columns_done; column < columns; ++column)
+    copy_line(out + column, out_stride, in + column * in_stride, 1, rows);
 }
 
 }  // namespace reel::kernels::cpu::HWY_NAMESPACE

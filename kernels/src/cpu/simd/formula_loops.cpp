@@ -75,20 +75,26 @@ void apply_formula(Formula formula, const Run<T>& run) {
   using V = Lanes<T>;
   HWY_ALIGN T spare[most_formula_inputs + 1][V::count];
   const T* inputs[most_formula_inputs];
-  std::int64_t steps[most_formula_inputs];
-  for (int i = 0; i < run.input_count; ++i) {
-    if (run.repeats[i]) V(*run.inputs[i]).store(spare[i]);
-    inputs[i] = run.repeats[i] ? spare[i] : run.inputs[i];
-    steps[i] = run.repeats[i] ? 0 : V::count;
-  }
-  const std::int64_t left = run.length % V::count;
+  std::int64_t steps[most_formula_inputs] = {};
+  const auto left = static_cast<std::int64_t>(static_cast<std::uint64_t>(run.length) % V::count);
   const std::int64_t whole = run.length - left;
-  if (whole > 0) loop(run.out, inputs, steps, whole / V::count);
+  if (whole > 0) {
+    for (int i = 0; i < run.input_count; ++i) {
+      if (run.repeats[i]) V(*run.inputs[i]).store(spare[i]);
+      inputs[i] = run.repeats[i] ? spare[i] : run.inputs[i];
+      steps[i] = run.repeats[i] ? 0 : V::count;
+    }
+    loop(run.out, inputs, steps, whole / V::count);
+  }
   if (left == 0) return;
 
   // The tail goes through the same loop, as one padded vector, and so gets the same bits.
   for (int i = 0; i < run.input_count; ++i) {
-    if (!run.repeats[i]) V::load(run.inputs[i] + whole, left).store(spare[i]);
+    if (!run.repeats[i]) {
+      V::load(run.inputs[i] + whole, left).store(spare[i]);
+    } else if (whole == 0) {
+      V(*run.inputs[i]).store(spare[i]);
+    }
     inputs[i] = spare[i];
   }
   loop(spare[most_formula_inputs], inputs, steps, 1);
