@@ -40,7 +40,9 @@ struct CloseAtThreadExit {
 [[gnu::always_inline]] inline void* take(int index) {
   if (pool.lists[index].empty()) return allocate_new(class_bytes(index));
   pool.room += static_cast<std::ptrdiff_t>(class_bytes(index));
-  return pool.lists[index].pop();
+  void* const block = pool.lists[index].pop();
+  if (index >= 2) pool.lists[index].prefetch_rest();
+  return block;
 }
 
 [[gnu::always_inline]] inline void keep(void* block, int index) {
@@ -55,12 +57,7 @@ int small_class(std::size_t bytes) { return static_cast<int>((bytes - 1) / 64 % 
 }  // namespace
 
 void* pool_allocate(std::size_t bytes) {
-  if (is_small(bytes)) [[likely]] {
-    const int index = small_class(bytes);
-    void* const block = take(index);
-    if (index >= 2) pool.lists[index].prefetch_rest();
-    return block;
-  }
+  if (is_small(bytes)) return take(small_class(bytes));
   if (!caches_blocks || bytes > largest_pooled) return ::operator new(bytes, alignment);
   return take(size_class(bytes));
 }

@@ -44,13 +44,20 @@ PixelPlaces::PixelPlaces(const Correlation& correlation, std::int64_t first, std
   const std::int64_t width = out.size(3);
   const std::int64_t source_step = correlation.across.stride * source.pixel_stride();
   const std::int64_t out_step = out.stride(3);
-  for (std::int64_t i = 0, row = first / width, x = first % width; i < pixels; ++row, x = 0) {
-    const std::int64_t source_row =
-        row / height * source.image_stride() + row % height * correlation.down.stride * source.row_stride();
-    const std::int64_t out_row = row / height * out.stride(0) + row % height * out.stride(2);
-    for (; x < width && i < pixels; ++x, ++i) {
-      in_source[i] = source_row + x * source_step;
-      in_out[i] = out_row + x * out_step;
+  std::int64_t image = first / width / height;
+  std::int64_t y = first / width % height;
+  for (std::int64_t i = 0, x = first % width; i < pixels; x = 0) {
+    std::int64_t from =
+        image * source.image_stride() + y * correlation.down.stride * source.row_stride() + x * source_step;
+    std::int64_t to = image * out.stride(0) + y * out.stride(2) + x * out_step;
+    for (const std::int64_t end = std::min(pixels, i + width - x); i < end;
+         ++i, from += source_step, to += out_step) {
+      in_source[i] = from;
+      in_out[i] = to;
+    }
+    if (++y == height) {
+      y = 0;
+      ++image;
     }
   }
 }

@@ -55,12 +55,14 @@ HWY_INLINE Lanes<T> multiply_add(Lanes<T> a, Lanes<T> b, Lanes<T> sum) {
   }
 }
 
-/// What is known at compile time of the steps along the inner dimension; 0 for a step that is not. With both
-/// known, four steps share one increment and one branch, and little but loads and FMAs is left. That gains a
-/// seventh where another thread shares the core's decoder.
+/// A version of the loop along the inner dimension. Where the steps through A and B are known, several share
+/// one increment and one branch, and little but loads and FMAs is left. That gains a seventh where another
+/// thread shares the core's decoder.
 struct Steps {
-  std::int64_t a = 0;
+  std::int64_t a = 0;  ///< 0 where it is known only at run time
   std::int64_t b = 0;
+  int at_once = 1;
+  bool has_rest = false;  ///< whether the depth may be no multiple of that
 };
 
 /// The tiles that take enough of the time to be worth several unrolled copies of their loop.
@@ -78,24 +80,25 @@ class Tile {
     for (int i = 0; i < rows * vectors; ++i) sums_[i / vectors][i % vectors] = 0;
   }
 
-  template <Steps steps, int unrolled>
+  template <Steps steps>
   HWY_INLINE void add_products(const Product<T>& product, const T* const* a, const T* b) {
     const std::int64_t a_step = steps.a > 0 ? steps.a : product.a_step;
     const std::int64_t b_step = steps.b > 0 ? steps.b : product.b_step;
     const auto depth = static_cast<std::uint64_t>(product.depth);
     for (std::int64_t run = 0; run < product.run_count; ++run) {
       std::int64_t at = product.runs[run];
-      for (std::uint64_t left = depth / unrolled; left > 0; --left) {
+      for (std::uint64_t left = depth / steps.at_once; left > 0; --left) {
 #pragma GCC unroll 4
-        for (int i = 0; i < unrolled; ++i, at += a_step, b += b_step) {
-          // Or GCC would keep a pointer for each row at each of the four steps, which is more than it has
-          // room for.
+        for (int i = 0; i < steps.at_once; ++i, at += a_step, b += b_step) {
+          // Or GCC would keep a pointer for each row at each of the steps, which is more than it has room
+          // for.
           if constexpr (steps.a == 0) asm("" : "+r"(at));
           if constexpr (steps.b == 0) asm("" : "+r"(b));
           add_step(a, at, b);
         }
       }
-      for (std::uint64_t left = depth % unrolled; left > 0; --left, at += a_step, b += b_step)
+      for (std::uint64_t left = steps.has_rest ? depth % steps.at_once : 0; left > 0;
+           --left, at += a_step, b += b_step)
         add_step(a, at, b);
     }
   }
@@ -173,7 +176,7 @@ HWY_NOINLINE void multiply_whole_panels(const Product<T>& product, std::int64_t 
   for (std::int64_t column = 0; column + width <= product.columns;
        column += width, b += product.b_panel_step) {
     Tile<T, dot, rows, tile_vectors> tile;
-    tile.template add_products<steps, is_tuned<T, dot, rows> ? 4 : 1>(product, strip.a, b);
+    tile.template add_products<steps>(product, strip.a, b);
     tile.store(product, strip.c, column, Lanes<T>::count);
   }
 }
@@ -189,7 +192,8 @@ HWY_NOINLINE void multiply_last_panel(const Product<T>& product, std::int64_t fi
   const std::int64_t panel = product.columns / width;
   const Strip<T, rows> strip(product, first_row);
   Tile<T, dot, rows, vectors> tile;
-  tile.template add_products<Steps{}, 1>(product, strip.a, product.b + panel * product.b_panel_step);
+  constexpr Steps steps = is_tuned<T, dot, rows> && vectors == 1 ? Steps{0, 0, 4, true} : Steps{};
+  tile.template add_products<steps>(product, strip.a, product.b + panel * product.b_panel_step);
   tile.store(product, strip.c, panel * width, last_valid);
 }
 
@@ -199,12 +203,17 @@ HWY_INLINE void multiply_rows(const Product<T>& product, std::int64_t first_row)
   if (product.columns % width != 0) multiply_last_panel<T, dot, rows>(product, first_row);
   if (product.columns < width) return;
   if constexpr (is_tuned<T, dot, rows>) {
-    if (product.b_step == width) {
+    const bool is_packed = product.b_step == width;
+    // A first layer's run is a row of its window, on one channel or three.
+    if (is_packed && product.a_step == 1 && product.depth % 3 == 0 && product.depth < 32)
+      return multiply_whole_panels<T, dot, rows, Steps{1, width, 3}>(product, first_row);
+    if (product.depth >= 8) {
+      if (!is_packed) return multiply_whole_panels<T, dot, rows, Steps{0, 0, 4, true}>(product, first_row);
       if (product.a_step == 1)
-        return multiply_whole_panels<T, dot, rows, Steps{1, width}>(product, first_row);
+        return multiply_whole_panels<T, dot, rows, Steps{1, width, 4, true}>(product, first_row);
       if (product.a_step == tile_rows)
-        return multiply_whole_panels<T, dot, rows, Steps{tile_rows, width}>(product, first_row);
-      return multiply_whole_panels<T, dot, rows, Steps{0, width}>(product, first_row);
+        return multiply_whole_panels<T, dot, rows, Steps{tile_rows, width, 4, true}>(product, first_row);
+      return multiply_whole_panels<T, dot, rows, Steps{0, width, 4, true}>(product, first_row);
     }
   }
   multiply_whole_panels<T, dot, rows, Steps{}>(product, first_row);
