@@ -44,9 +44,7 @@ int posix_memalign(void** block, std::size_t alignment, std::size_t bytes) {
 namespace reel {
 namespace {
 
-/// On one thread: a worker fills its own pools whenever it first gets a piece, which no warm-up can ensure.
 int allocations_in_warm_steps(nn::Module&& model, const Tensor& inputs, std::int64_t label_count) {
-  set_num_threads(1);
   model.to(channels_last);
   optim::AdamW optimizer(model.parameters());
   const Tensor labels = randint(3, {label_count});
@@ -57,10 +55,20 @@ int allocations_in_warm_steps(nn::Module&& model, const Tensor& inputs, std::int
       optimizer.step();
     }
   };
+  const auto count = [&] {
+    const int before = allocations;
+    take_steps();
+    return allocations - before;
+  };
+  set_num_threads(1);
   take_steps();
-  const int before = allocations;
-  take_steps();
-  return allocations - before;
+  const int alone = count();
+  // A worker allocates its scratch whenever it first gets a piece, which no warm-up can ensure. That can
+  // spoil only a few of the tries, where an allocation in each step would spoil them all.
+  set_num_threads(3);
+  int together = count();
+  for (int tries = 0; tries < 8 && together > 0; ++tries) together = count();
+  return alone + together;
 }
 
 }  // namespace

@@ -203,7 +203,7 @@ void correlate(const Correlation& c, const T* bias) {
     return correlate_depthwise(c, bias);
   const bool is_readable =
       filters.dtype() == dtype_of<T>() && c.out.dtype() == dtype_of<T>() && filters.stride(2) == 1;
-  if (is_readable && suits_dots(c.pixels(), filters.size(2))) return correlate_by_dots(c, bias);
+  if (is_readable && suits_dots(c.pixels(), filters.size(2), c.taps())) return correlate_by_dots(c, bias);
   PackedCorrelation<T>(c, bias).run();
 }
 

@@ -132,7 +132,7 @@ bool suits_winograd(const Array& out, const Array& source, std::int64_t groups, 
   const auto fits = [](std::int64_t channels) {
     return channels > 0 && channels % channel_unit == 0 && channels <= most_channels;
   };
-  // The points would lose digits as bfloat16, and in pairs the plain sum is as fast as this.
+  // The points would lose digits as bfloat16, and pairs already halve the instructions of the plain sum.
   if (compute_type(out.dtype()) != float32 || multiplies_in_pairs(source.dtype())) return false;
   if (groups != 1 || !is_plain(down) || !is_plain(across) || !fits(out.size(1)) || !fits(source.size(1)))
     return false;
