@@ -8,7 +8,16 @@ from pathlib import Path
 
 import contenders
 import report
-from contenders import PEERS, PYTORCH, PYTORCH_BF16, Contender, ContenderError, OutOfTimeError
+from contenders import (
+    COMPILED_BF16,
+    PEERS,
+    PYTORCH,
+    PYTORCH_BF16,
+    PYTORCH_UNTUNED,
+    Contender,
+    ContenderError,
+    OutOfTimeError,
+)
 from results import Results
 from workloads import TRAINING
 
@@ -38,6 +47,8 @@ def race(
 
 def stays(peer: Contender, workload: str, seconds: float, results: Results) -> bool:
     """Gives the peer its turn, and tells whether it is to have another."""
+    if peer.name == COMPILED_BF16 and not results.has_native_bf16():
+        return False
     is_emulated = peer.name == PYTORCH_BF16 and not results.has_native_bf16()
     if is_emulated:
         peer = replace(peer, time_limit=EMULATED_BF16_SECONDS + seconds)
@@ -50,7 +61,7 @@ def stays(peer: Contender, workload: str, seconds: float, results: Results) -> b
         print(error, file=sys.stderr)
         results.notes.append(f"**{peer.name} failed on `{workload}`**, so the ratio may flatter reel.")
         return False
-    return not is_emulated
+    return not is_emulated and peer.name != PYTORCH_UNTUNED
 
 
 def without_hopeless(peers: list[Contender], workload: str, number: int, results: Results) -> list[Contender]:
@@ -71,22 +82,34 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def duration(text: str) -> float:
+    if not 0.001 <= float(text) <= 3600:
+        raise argparse.ArgumentTypeError("must be from 0.001 to 3600")
+    return float(text)
+
+
 def names(text: str) -> list[str]:
     return [name for name in text.split(",") if name]
 
 
 def main() -> None:
+    known = contenders.reel(Path(), None)
+    known_peers = ", ".join(peer.name for peer in contenders.peers(Path(), None, []))
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help="some of reel-bench's workloads (default: all)")
-    parser.add_argument("--peers", type=names, help="some of the peers, with commas between (default: all)")
+    parser.add_argument("workloads", nargs="*", help=f"some of {', '.join(known.workloads)} (default: all)")
+    parser.add_argument(
+        "--peers", type=names, help=f"some of {known_peers}, with commas between (default: all)"
+    )
     parser.add_argument(
         "--mixed",
         type=names,
         help=f"the workloads to time in bf16 and fp16 too (default: {','.join(USUAL_MIXED)})",
     )
-    parser.add_argument("--plain", action="store_true", help="leave out the runs under strain, and on AVX2")
-    parser.add_argument("--rounds", type=positive, default=3, help="default: %(default)s")
-    parser.add_argument("--seconds", type=float, default=1.5, help="of each timing (default: %(default)s)")
+    parser.add_argument(
+        "--plain", action="store_true", help="no runs with a core held, a larger batch or AVX2"
+    )
+    parser.add_argument("--rounds", type=positive, default=5, help="default: %(default)s")
+    parser.add_argument("--seconds", type=duration, default=0.8, help="of each timing (default: %(default)s)")
     parser.add_argument("--threads", type=positive, help="hold everyone to this many cores")
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="the folder of reel-bench")
     args = parser.parse_args()
@@ -97,15 +120,18 @@ def main() -> None:
     peers = {peer.name: peer for peer in contenders.peers(args.bin, args.threads, mixed)}
     workloads = list(dict.fromkeys(["peak", *(args.workloads or reel.workloads), *(args.mixed or [])]))
     peer_names = list(peers) if args.peers is None else args.peers
-    for asked, known in (mixed, list(TRAINING)), (workloads, reel.workloads), (peer_names, list(peers)):
-        if unknown := [name for name in asked if name not in known]:
-            parser.error(f"unknown name '{unknown[0]}'; choose from {', '.join(known)}")
+    for asked, choices in (mixed, list(TRAINING)), (workloads, reel.workloads), (peer_names, list(peers)):
+        if unknown := [name for name in asked if name not in choices]:
+            parser.error(f"unknown name '{unknown[0]}'; choose from {', '.join(choices)}")
 
+    cores = len(os.sched_getaffinity(0))
+    if (args.threads or 1) > cores:
+        parser.error(f"--threads is {args.threads}, and there are {cores} cores")
     if args.threads:  # JAX has no setting for it, but counts the cores that it may use
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
     try:
         rivals = [peers[name] for name in peer_names]
-        if not args.plain:
+        if not args.plain and (args.threads or cores) > 1:  # with its only core held, nothing can run
             reels += contenders.under_strain(args.bin, args.threads)
         # Where AVX2 is the best that the CPU has, the usual runs are those on AVX2.
         if not args.plain and PYTORCH in peer_names and reel.run("peak", 0.01)["simd"] == "avx512":

@@ -16,6 +16,8 @@ REEL = "reel"
 REEL_BF16 = "reel bf16"
 REEL_FP16 = "reel fp16"
 PYTORCH_BF16 = "PyTorch bf16"
+COMPILED_BF16 = "torch.compile bf16"
+PYTORCH_UNTUNED = "PyTorch untuned"  # for its memory, which the tuning of malloc can only raise
 REEL_AVX2 = "reel on AVX2"
 PYTORCH_AVX2 = "PyTorch on AVX2"
 REEL_ONE_THREAD = "one thread"
@@ -50,7 +52,9 @@ class OutOfTimeError(ContenderError):
 @contextmanager
 def core_held() -> Iterator[None]:
     """Another process spins on one of the cores."""
-    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinner:
+    # It ends by itself if this process is killed.
+    spin = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(100_000))"
+    with subprocess.Popen([sys.executable, "-c", spin]) as spinner:
         try:
             os.sched_setaffinity(spinner.pid, [max(os.sched_getaffinity(0))])
             yield
@@ -126,11 +130,14 @@ def peers(programs: Path, threads: int | None, mixed: list[str]) -> list[Contend
     tuned = dict(PEER_ENVIRONMENT)
     if threads:
         tuned["OMP_NUM_THREADS"] = str(threads)
+    untuned = {name: value for name, value in tuned.items() if name not in MALLOC_TUNING}
     return [
         Contender(PYTORCH, TORCH, [*TRAINING, *MORE, "tape", "ops"], tuned),
         Contender(LIBTORCH, [str(programs / "libtorch-bench")], [*TRAINING, "tape"], tuned),
         Contender("torch.compile", [*TORCH, "--compile"], [*TRAINING], tuned),
         Contender(PYTORCH_BF16, [*TORCH, "--precision", "bf16"], mixed, tuned),
+        Contender(COMPILED_BF16, [*TORCH, "--compile", "--precision", "bf16"], mixed, tuned),
+        Contender(PYTORCH_UNTUNED, TORCH, [*TRAINING, *MORE, "tape"], untuned),
         Contender("JAX", [sys.executable, "-m", "peers.jax_peer"], [*TRAINING], tuned),
         Contender("oneDNN", [str(programs / "onednn-bench")], ["matmul", "conv"], tuned),
     ]

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import contenders
-from contenders import PEERS, PYTORCH, PYTORCH_BF16, REEL, REEL_BF16, REEL_FP16
+from contenders import COMPILED_BF16, PEERS, PYTORCH, PYTORCH_BF16, REEL, REEL_BF16, REEL_FP16
 from results import Results
 from tables import Row, figure, markdown, summarize, table
 from workloads import MORE, TRAINING
@@ -35,6 +35,11 @@ def render(results: Results) -> str:
     return "\n\n".join(filter(None, sections))
 
 
+def as_usual(times: dict[str, float]) -> dict[str, float]:
+    """Those in float32, on the whole machine."""
+    return {contender: time for contender, time in times.items() if contender in (REEL, *PEERS)}
+
+
 def step_times(results: Results) -> dict[str, dict[str, float]]:
     return {name: results.medians(name, "ms_per_step") for name in TRAINING if name in results.records}
 
@@ -43,7 +48,7 @@ def training_rows(results: Results) -> list[Row]:
     return [
         Row(
             f"`{name}`",
-            {contender: time for contender, time in ms.items() if contender in (REEL, *PEERS)},
+            as_usual(ms),
             TRAINING[name].flops_per_step / ms[REEL] / 1e6,
         )
         for name, ms in step_times(results).items()
@@ -56,12 +61,13 @@ def mixed_precision_table(results: Results) -> str:
         return ""
 
     fastest = {
-        name: min((ms[p] for p in (*PEERS, PYTORCH_BF16) if p in ms), default=0) for name, ms in times.items()
+        name: min((ms[p] for p in (*PEERS, PYTORCH_BF16, COMPILED_BF16) if p in ms), default=0)
+        for name, ms in times.items()
     }
     ratios = {f"`{name}`": fastest[name] / ms[REEL_BF16] for name, ms in times.items() if fastest[name]}
     columns = {"Mixed-precision step (ms)": [f"`{name}`" for name in times]}
     columns["reel fp32"] = [figure(ms[REEL]) for ms in times.values()]
-    for contender in REEL_BF16, REEL_FP16, PYTORCH_BF16:
+    for contender in REEL_BF16, REEL_FP16, PYTORCH_BF16, COMPILED_BF16:
         columns[contender] = [figure(ms.get(contender)) for ms in times.values()]
     columns["fastest peer, in either"] = [figure(time) for time in fastest.values()]
     columns["bf16's speed over fp32's"] = [f"{ms[REEL] / ms[REEL_BF16]:.2f}" for ms in times.values()]
@@ -105,19 +111,23 @@ def memory_table(results: Results) -> str:
         return ""
     peaks = [results.medians(name, "peak_resident_mb") for name in names]
     columns = {"Peak resident memory (MB)": [f"`{name}`" for name in names]}
-    for contender in REEL, PYTORCH, contenders.LIBTORCH:
+    for contender in REEL, contenders.PYTORCH_UNTUNED, contenders.LIBTORCH:
         columns[contender] = [figure(peak.get(contender)) for peak in peaks]
     return markdown(columns)
 
 
 def more_rows(results: Results) -> list[Row]:
     return [
-        Row(f"`{name}`", results.medians(name, "ms_per_step")) for name in MORE if name in results.records
+        Row(f"`{name}`", as_usual(results.medians(name, "ms_per_step")))
+        for name in MORE
+        if name in results.records
     ]
 
 
 def tape_rows(results: Results) -> list[Row]:
-    return [Row("`tape`", results.medians("tape", "ns_per_op"))] if "tape" in results.records else []
+    return (
+        [Row("`tape`", as_usual(results.medians("tape", "ns_per_op")))] if "tape" in results.records else []
+    )
 
 
 def op_rows(results: Results) -> list[Row]:

@@ -32,7 +32,9 @@ class Results:
 
     def versions(self) -> dict[str, str]:
         return {
-            contender.removesuffix(" bf16").removesuffix(" on AVX2"): rounds[0]["version"]
+            contender.removesuffix(" bf16").removesuffix(" on AVX2").removesuffix(" untuned"): rounds[0][
+                "version"
+            ]
             for by_contender in self.records.values()
             for contender, rounds in by_contender.items()
             if "version" in rounds[0]

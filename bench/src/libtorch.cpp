@@ -92,7 +92,7 @@ Record time_training(nn::Sequential model, const std::vector<std::int64_t>& shap
   };
   for (const Tensor& parameter : model->parameters()) parameter.set_data(laid_out(parameter.detach()));
   FusedAdamW optimizer(model->parameters());
-  const bool is_text = classes == symbols;
+  const bool is_text = model[0]->as<nn::Embedding>() != nullptr;
   std::vector<std::pair<Tensor, Tensor>> batches(batch_count);
   for (auto& [inputs, labels] : batches) {
     inputs = is_text ? torch::randint(symbols, shape) : laid_out(torch::randn(shape));

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <cstdio>
 #include <exception>
 #include <map>
 #include <reel/reel.hpp>
+#include <set>
 #include <string>
 
 #include "timing.hpp"
@@ -39,6 +41,11 @@ const std::map<std::string, Record (*)(const Settings&)> workloads = {
 
 const std::map<std::string, DType> precisions = {{"fp32", float32}, {"bf16", bfloat16}, {"fp16", float16}};
 
+bool is_training(const std::string& workload) {
+  return !workload.ends_with("-infer") &&
+         !std::set<std::string>{"tape", "matmul", "conv", "peak", "ops"}.contains(workload);
+}
+
 Device usable_device(const std::string& name) {
   try {
     return empty({1}, {.device = name == "auto" ? Device::best() : Device(name)}).device();
@@ -67,8 +74,11 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     settings.precision = precisions.at(precision);
-    if (settings.precision != float32 && (workload == "peak" || workload == "ops"))
+    if (settings.precision != float32 && (workload == "peak" || workload == "ops" || workload == "tape"))
       throw CLI::ValidationError("--precision " + precision, workload + " has only fp32");
+    if (std::isnan(settings.seconds)) throw CLI::ValidationError("--seconds", "it must be a number");
+    if (settings.batch_factor != 1 && !is_training(workload))
+      throw CLI::ValidationError("--batch-factor", workload + " is not a training workload");
     settings.device = usable_device(device);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : bad_usage;
@@ -81,6 +91,7 @@ int run(int argc, char** argv) {
   record.add("threads", get_num_threads())
       .add("simd", simd_target())
       .add_flag("native_bf16", has_native_bf16());
+  if (settings.batch_factor != 1) record.add("batch_factor", settings.batch_factor);
   record.merge(workloads.at(workload)(settings));
   fmt::print("{}\n", record.add("peak_resident_mb", peak_resident_mb()).json());
   return 0;

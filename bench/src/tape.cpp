@@ -11,7 +11,6 @@ Record time_tape(const Settings& settings) {
   const Tensor c = full({4}, 1.0001, {.device = settings.device});  // near 1, so that nothing overflows
 
   const auto record = [&] {
-    const amp::Autocast casting(settings.precision);
     Tensor y = x;
     for (int pair = 0; pair < ops / 2; ++pair) {
       y = y * c;

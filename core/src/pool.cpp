@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "reel/core/prefetch.hpp"
 #include "size_classes.hpp"
 
 namespace reel::detail {
@@ -41,7 +42,8 @@ struct CloseAtThreadExit {
   if (pool.lists[index].empty()) return allocate_new(class_bytes(index));
   pool.room += static_cast<std::ptrdiff_t>(class_bytes(index));
   void* const block = pool.lists[index].pop();
-  if (index >= 2) pool.lists[index].prefetch_rest();
+  // A long run of allocations takes block after block that has left the cache. `pop` asks for a first line.
+  if (class_bytes(index) > 2 * cache_line) prefetch(pool.lists[index].first(), cache_line, 4 * cache_line);
   return block;
 }
 
@@ -50,21 +52,20 @@ struct CloseAtThreadExit {
   pool.lists[index].push(block);
 }
 
-/// Most blocks are this small, and their class is one shift.
-bool is_small(std::size_t bytes) { return caches_blocks && bytes - 1 < 512; }
-int small_class(std::size_t bytes) { return static_cast<int>((bytes - 1) / 64 % 8); }
+/// Most blocks are this small. In a branch of their own, the compiler cuts their class down to one shift.
+bool is_small(std::size_t bytes) { return caches_blocks && bytes > 0 && bytes <= 512; }
 
 }  // namespace
 
 void* pool_allocate(std::size_t bytes) {
-  if (is_small(bytes)) return take(small_class(bytes));
+  if (is_small(bytes)) return take(size_class(bytes));
   if (!caches_blocks || bytes > largest_pooled) return ::operator new(bytes, alignment);
   return take(size_class(bytes));
 }
 
 void pool_free(void* block, std::size_t bytes) noexcept {
   if (is_small(bytes) && pool.room > 0) [[likely]]
-    return keep(block, small_class(bytes));
+    return keep(block, size_class(bytes));
   if (!caches_blocks || bytes > largest_pooled || pool.room <= 0) return ::operator delete(block, alignment);
   keep(block, size_class(bytes));
 }

@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cstddef>
-#include <cstdint>
 
 // Blocks are cached by size class: multiples of 64 bytes up to 512, then four classes to each
 // doubling, which wastes less than a fifth of a block.
@@ -49,13 +48,7 @@ class FreeList {
     __builtin_prefetch(first_);  // the next pop reads it
     return block;
   }
-  /// Asks for more of the block that `pop` will give next, as much as a node takes. A long tape takes block
-  /// after block that has left the cache, and writes to all of each.
-  void prefetch_rest() const {
-#pragma GCC unroll 4
-    for (std::uintptr_t line = 1; line <= 4; ++line)
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(first_) + 64 * line));
-  }
+  const void* first() const { return first_; }
 
  private:
   void* first_ = nullptr;

@@ -21,6 +21,14 @@ Profile::Profile(const ProfileOptions& options) : recorder_(std::make_unique<Rec
     fail("Profile: max_trace_events is {}; use 0 or more", options.max_trace_events);
 }
 
+// NOLINTNEXTLINE(performance-noexcept-move-constructor)
+Profile::Profile(Profile&& other) : Profile() { recorder_.swap(other.recorder_); }
+
+Profile& Profile::operator=(Profile&& other) noexcept {
+  recorder_.swap(other.recorder_);
+  return *this;
+}
+
 Profile::~Profile() = default;
 
 std::vector<OpTotal> Profile::ops() const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "reel/core/allocator.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/kernels/cuda.hpp"
 
@@ -38,11 +37,6 @@ std::int64_t bytes_moved(const Tensors& taken, std::span<const Tensor> given, bo
   return written == 0 ? 0 : written + sum_of(taken, detail::distinct_bytes);
 }
 
-/// These read no more of their source than they give.
-bool picks_elements(std::string_view op) {
-  return op == "index_select" || op == "gather" || op == "embedding";
-}
-
 const char* category_of(Phase phase) {
   return phase == Phase::forward ? "forward" : phase == Phase::backward ? "backward" : "optimizer";
 }
@@ -63,8 +57,7 @@ void Profile::Recorder::start() {
 void Profile::Recorder::stop() {
   seconds_ += now() - started_;
   for (DevicePeak& peak : peaks_) {
-    if (std::exchange(peak.is_in_use, false))
-      peak.bytes = std::max(peak.bytes, allocator(peak.device).stats().peak_bytes);
+    if (peak.watch) peak.bytes = std::max(peak.bytes, std::exchange(peak.watch, nullptr)->bytes());
   }
   open_.clear();
   module_begins_.clear();
@@ -84,7 +77,7 @@ std::vector<OpTotal> Profile::Recorder::totals() const {
 std::vector<DevicePeak> Profile::Recorder::peaks() const {
   std::vector<DevicePeak> all = peaks_;
   for (DevicePeak& peak : all) {
-    if (peak.is_in_use) peak.bytes = std::max(peak.bytes, allocator(peak.device).stats().peak_bytes);
+    if (peak.watch) peak.bytes = std::max(peak.bytes, peak.watch->bytes());
   }
   return all;
 }
@@ -101,9 +94,8 @@ void Profile::Recorder::op_end(const OpEvent& event) {
   if (open_.empty()) return;
   for (const Tensor& output : event.outputs) use(output.device());
   const bool has_written = versions_of(event.inputs) != open_.back().versions_before;
-  open_.back().own_bytes = picks_elements(event.op.name)
-                               ? 2 * sum_of(event.outputs, detail::distinct_bytes)
-                               : bytes_moved(event.inputs, event.outputs, has_written);
+  open_.back().own_bytes =
+      detail::bytes_stated_by_op.value_or(bytes_moved(event.inputs, event.outputs, has_written));
   close();
 }
 
@@ -133,12 +125,12 @@ void Profile::Recorder::section_begin(detail::SectionKind kind, const char* name
 void Profile::Recorder::use(Device device) {
   auto found = std::ranges::find(peaks_, device, &DevicePeak::device);
   if (found == peaks_.end()) found = peaks_.insert(found, {device});
-  if (!std::exchange(found->is_in_use, true)) allocator(device).reset_peak();
+  if (!found->watch) found->watch = std::make_shared<PeakWatch>(device);
 }
 
 void Profile::Recorder::wait_for_devices() const {
   for (const DevicePeak& peak : peaks_) {
-    if (peak.is_in_use && peak.device.is_cuda()) cuda::synchronize(peak.device);
+    if (peak.watch && peak.device.is_cuda()) cuda::synchronize(peak.device);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <string_view>
 
+#include "peak_watch.hpp"
 #include "reel/autograd/timing.hpp"
 #include "reel/inspect/profile.hpp"
 
@@ -20,7 +21,7 @@ struct TraceEvent {
 struct DevicePeak {
   Device device;
   std::int64_t bytes = 0;
-  bool is_in_use = false;  ///< in the scope that is open
+  std::shared_ptr<const PeakWatch> watch;  ///< if the scope that is open has used the device
 };
 
 /// Turns a thread's events into totals and a trace.

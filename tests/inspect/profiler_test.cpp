@@ -147,6 +147,59 @@ TEST_CASE("the peak is that of the scopes, on the tensors' device") {
   CHECK_EQ(profile.peak_bytes(Device::cuda(9)), 0);
 }
 
+TEST_CASE("an op that touches part of a tensor, or does not read it, counts no more") {
+  const Tensor x = ones({100, 6});
+  const Tensor rows = ones({2, 6});
+  const Tensor places = tensor({1, 4});
+  const Tensor other = ones({100, 6});
+  Profile profile;
+  {
+    const Profiler profiling(profile);
+    x.index_add_(0, places, rows);
+    x.index_copy_(0, places, rows);
+    (void)empty_like(x);
+    (void)zeros_like(x);
+    x.normal_();
+    x.copy_(other);
+    (void)x.exp();
+  }
+  CHECK_EQ(total_of(profile, "index_add").bytes, 4 * 3 * 12);
+  CHECK_EQ(total_of(profile, "index_copy").bytes, 4 * 2 * 12);
+  CHECK_EQ(total_of(profile, "empty_like").calls, 1);
+  CHECK_EQ(total_of(profile, "empty_like").bytes, 0);
+  CHECK_EQ(total_of(profile, "zeros_like").bytes, 4 * 600);
+  CHECK_EQ(total_of(profile, "normal_").bytes, 4 * 600);
+  CHECK_EQ(total_of(profile, "copy_").bytes, 4 * 2 * 600);
+  CHECK_EQ(total_of(profile, "exp").bytes, 4 * 2 * 600);
+}
+
+TEST_CASE("a profiler inside another leaves it its peak") {
+  const Device device = test::usual_device();
+  const Tensor seed = ones({1});
+  Profile outer;
+  Profile inner;
+  {
+    const Profiler all(outer);
+    (void)seed.expand({1'000'000}).exp();
+    const Profiler part(inner);
+    (void)seed.expand({10}).exp();
+  }
+  CHECK_GE(outer.peak_bytes(device) - inner.peak_bytes(device), 3'900'000);
+  CHECK_EQ(total_of(outer, "exp").calls, 2);
+  CHECK_EQ(total_of(inner, "exp").calls, 1);
+}
+
+TEST_CASE("a profile moves, and has a qualified to_string") {
+  std::vector<Profile> profiles(1);
+  {
+    const Profiler profiling(profiles[0]);
+    (void)ones({3}).exp();
+  }
+  profiles.resize(9);
+  CHECK_NE(inspect::to_string(profiles[0]).find("exp "), std::string::npos);
+  CHECK(profiles[8].ops().empty());
+}
+
 TEST_CASE("profiling changes no result, and copies no gradient") {
   const auto train = [](Profile* profile) {
     manual_seed(3);

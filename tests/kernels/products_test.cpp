@@ -219,6 +219,7 @@ TEST_CASE("convolution and both its gradients equal the plain loops") {
       convolution_case({1, 80, 16, 20}, {16, 80, 3, 3}, 1, {0, 2}, 1, 1),
       convolution_case({1, 16, 2, 141}, {80, 16, 3, 3}, 1, {1, 3}, 1, 1),
       convolution_case({35, 16, 2, 4}, {16, 16, 7, 3}, 1, {3, 1}, 1, 1),
+      convolution_case({6, 16, 14, 14}, {16, 16, 3, 3}, 1, 1, 1, 1),
       // Few pixels.
       convolution_case({1, 70, 2, 2}, {37, 70, 3, 3}, 1, 1, 1, 1),
       convolution_case({1, 130, 7, 8}, {42, 65, 3, 3}, 2, 1, 1, 2),

@@ -180,9 +180,11 @@ Tensor detail::batch_norm_relu_pool(const Tensor& input, const Tensor& running_m
                                     const Tensor& running_var, const BatchNormOptions& options, Size2d pool,
                                     Site site) {
   static constexpr Op op{"batch_norm_relu_pool", "max_pool2d's, then relu's, then batch_norm's"};
-  const bool tiles = input.dim() == 4 && pool.height > 0 && pool.width > 0 &&
+  static constexpr Op unpooled{"batch_norm_relu", "relu's, then batch_norm's"};
+  const bool tiles = pool != 1 && input.dim() == 4 && pool.height > 0 && pool.width > 0 &&
                      input.size(2) % pool.height == 0 && input.size(3) % pool.width == 0;
-  const Tensor out = normalize(op, input, running_mean, running_var, options, true, tiles ? pool : 1, site);
+  const Tensor out = normalize(tiles ? op : unpooled, input, running_mean, running_var, options, true,
+                               tiles ? pool : 1, site);
   return tiles || pool == 1 ? out : max_pool2d(out, pool, {}, site);
 }
 

@@ -28,6 +28,7 @@ Tensor overwrite(const Op& op, const Tensor& x, const Tensor& source, Site site)
   const Array* own = call.direct_destination(x.shape(), x.dtype());
   Array out = own ? *own : Array::empty_like(call[0]);
   call.backend().copy(out, call[1]);
+  if (own) call.moves(out.numel() + call[1].numel(), out.dtype());
   return call.result(
       std::move(out), [](const Tensor& g) { return zeros_like(g); }, [](const Tensor& g) { return g; });
 }

@@ -25,6 +25,7 @@ Array allocate_like(const Call& call, const TensorOptions& options) {
 Tensor filled(Call& call, Array array, Scalar value, const TensorOptions& options) {
   require_fits(call.name(), value, array.dtype());
   kernels::backend(array).fill(array, value);
+  call.moves(array.numel(), array.dtype());
   return new_leaf(call, std::move(array), options);
 }
 
@@ -64,6 +65,7 @@ std::int64_t range_length(Scalar start, Scalar end, Scalar step, bool in_integer
 Tensor empty(const Shape& shape, const TensorOptions& options, Site site) {
   static constexpr Op op{"empty"};
   Call call(op, site);
+  call.moves(0, float32);
   return new_leaf(call, allocate_new(call, shape, float32, options), options);
 }
 
@@ -85,6 +87,7 @@ Tensor full(const Shape& shape, Scalar value, const TensorOptions& options, Site
 Tensor empty_like(const Tensor& x, const TensorOptions& options, Site site) {
   static constexpr Op op{"empty_like"};
   Call call(op, site, x);
+  call.moves(0, float32);
   return new_leaf(call, allocate_like(call, options), options);
 }
 

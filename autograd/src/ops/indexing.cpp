@@ -16,16 +16,18 @@ Array index_list(const char* op, const Array& index) {
 }
 
 /// Input 0 for a kernel to write into: its own memory if the op is in place and that is safe, else a copy.
-Array writable_first_input(const Call& call) {
+/// The kernel is to put so many elements there.
+Array writable_first_input(Call& call, std::int64_t count, kernels::Write write) {
   const Array& x = call[0];
   const bool is_apart =
       x.is_contiguous() && call[1].storage() != x.storage() && call[2].storage() != x.storage();
   const Array* own = is_apart ? call.direct_destination(x.shape(), x.dtype(), false) : nullptr;
+  if (own) call.moves((write == kernels::Write::add ? 3 : 2) * count, x.dtype());
   return own ? *own : kernels::copy_of(x, x.dtype());
 }
 
 /// For a call on (x, index, source).
-Array put_slices(const Call& call, int axis, kernels::Write write, Scalar alpha = 1) {
+Array put_slices(Call& call, int axis, kernels::Write write, Scalar alpha = 1) {
   const Array places = index_list(call.name(), call[1]);
   require_same_dtype(call, {2});
   Array slices = at_least_1d(call[2]);
@@ -40,7 +42,7 @@ Array put_slices(const Call& call, int axis, kernels::Write write, Scalar alpha 
     map_into(scaled, Formula::mul, slices, number_array(alpha));
     slices = scaled;
   }
-  Array out = writable_first_input(call);
+  Array out = writable_first_input(call, slices.numel(), write);
   call.backend().index_put(at_least_1d(out), slices, axis, places, write);
   return out;
 }
@@ -58,20 +60,20 @@ void check_index_fits(const Call& call, int input, int free_dim) {
 }
 
 /// For a call on (x, index, source).
-Array scattered(const Call& call, int axis, kernels::Write write) {
+Array scattered(Call& call, int axis, kernels::Write write) {
   const bool is_number = call.tensor(2).state().is_number;
   if (is_number) {
     require_fits(call.name(), number_of(call.tensor(2)), call[0].dtype());
   } else {
     require_same_dtype(call, {2});
   }
-  if (call[1].numel() == 0) return writable_first_input(call);
+  if (call[1].numel() == 0) return writable_first_input(call, 0, write);
   require_indices(call.name(), call[1].dtype());
   check_index_fits(call, 0, axis);
   if (!is_number) check_index_fits(call, 2, -1);
   const Array index = at_least_1d(call[1]);
   const Array source = at_least_1d(kernels::as_dtype(call[2], call[0].dtype()));
-  Array out = writable_first_input(call);
+  Array out = writable_first_input(call, index.numel(), write);
   call.backend().scatter(at_least_1d(out),
                          is_number ? source.expand(index.shape())
                                    : source.as_strided(index.shape(), source.strides(), source.offset()),
@@ -115,6 +117,7 @@ Tensor index_select(const Tensor& x, std::int64_t dim, const Tensor& index, Site
   if (x.dim() > 0) shape[axis] = places.numel();
   Array out = call.allocate(shape, x.dtype());
   call.backend().index_select(at_least_1d(out), at_least_1d(call[0]), axis, places);
+  call.moves(2 * out.numel(), out.dtype());
   return call.result(std::move(out), [axis](const Tensor& g, const Input<1>& index, const InputShape& shape) {
     return zeros(shape, {g.dtype(), g.device()}).index_add_(axis, index, g);
   });
@@ -158,6 +161,7 @@ Tensor gather(const Tensor& x, std::int64_t dim, const Tensor& index, Site site)
     check_index_fits(call, 0, axis);
     call.backend().gather(at_least_1d(out), at_least_1d(call[0]), axis, at_least_1d(call[1]));
   }
+  call.moves(2 * out.numel(), out.dtype());
   return call.result(std::move(out), [axis](const Tensor& g, const Input<1>& index, const InputShape& shape) {
     return zeros(shape, {g.dtype(), g.device()}).scatter_add_(axis, index, g);
   });

@@ -96,6 +96,7 @@ Tensor overwrite(const Op& op, const Tensor& x, Distribution distribution, doubl
   Call call(op, InPlace::into(x, site), x);
   if (distribution != Distribution::bernoulli) require_floating(op.name, x.dtype());
   const Array* own = x.is_contiguous() ? call.direct_destination(x.shape(), x.dtype()) : nullptr;
+  if (own) call.moves(x.numel(), x.dtype());
   return call.result(drawn(own ? *own : call.allocate(x.shape(), x.dtype()), distribution, a, b, generator),
                      zero_gradient);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reel/autograd/ops/creation.hpp"
+#include "reel/autograd/timing.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/core/geometry.hpp"
 #include "tape/views_and_writes.hpp"
@@ -154,6 +155,7 @@ void Call::save_output(int index, const Array& array) {
 
 void Call::tell_observers(std::span<const Tensor> outputs) {
   if (!std::exchange(owes_observers_an_end_, false)) return;
+  bytes_stated_by_op = bytes_moved_;
   notify(&Observer::op_end, OpEvent{op_, InPlace::without_destination(site_), inputs_, outputs});
 }
 

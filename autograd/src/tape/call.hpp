@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "reel/autograd/thread_modes.hpp"
@@ -60,6 +61,9 @@ class Call {
   /// For a kernel that reads each element before it writes it: the memory of the in-place destination, if the
   /// result can go straight there. Otherwise null.
   const Array* direct_destination(const Shape& shape, DType dtype, bool gradient_reads_it = true) const;
+  /// For the profiler, from an op that does not read all its inputs and write all its result: it reads and
+  /// writes so many elements in all.
+  void moves(std::int64_t elements, DType dtype) { bytes_moved_ = elements * element_size(dtype); }
   /// Sets a by-product aside, for formulas to read as Kept<0>, Kept<1> and so on.
   void keep(Array array) { kept_.push_back(std::move(array)); }
 
@@ -147,6 +151,7 @@ class Call {
   bool recorded_ = false;
   bool saves_output_ = false;
   bool owes_observers_an_end_ = false;
+  std::optional<std::int64_t> bytes_moved_;
   Ref<Casts> casts_;
   Ref<Node> node_;
   PoolVector<Array> kept_;

@@ -53,7 +53,7 @@ void Engine::deliver(const Edge& edge, Tensor grad) {
   if (!pending.node) {
     pending.node = edge.node;
     pending.grads.assign(edge.node->results.size());
-    edge.node->prefetch_next();
+    edge.node->prefetch_for_backward();
   }
   Tensor& total = pending.grads[edge.result];
   if (total.defined()) {

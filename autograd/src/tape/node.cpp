@@ -8,6 +8,7 @@
 #include "reel/autograd/thread_modes.hpp"
 #include "reel/autograd/timing.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/core/prefetch.hpp"
 #include "reel/kernels/backend.hpp"
 #include "tape/attachments.hpp"
 #include "tape/tensor_state.hpp"
@@ -24,12 +25,6 @@ constinit thread_local PoolVector<Ref<Counted>>* nodes_to_free = nullptr;
 /// can ask for it in good time.
 constinit thread_local const void* recent_nodes[4] = {};
 
-void prefetch_node(const void* node) {
-#pragma GCC unroll 8
-  for (std::size_t line = 0; line < sizeof(Node); line += 64)
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(node) + line));
-}
-
 }  // namespace
 
 Node::Node(const Op& recorded_op, Site call_site)
@@ -41,7 +36,7 @@ Node::Node(const Op& recorded_op, Site call_site)
 // Left to itself, each node would free the next from inside its own destructor, and a long tape would
 // overflow the stack. So the first destructor frees them all, in a loop.
 Node::~Node() {
-  prefetch_node(earlier_);
+  prefetch(earlier_, 0, sizeof(Node));
   PoolVector<Ref<Counted>> own_list;
   const bool is_first = nodes_to_free == nullptr;
   if (is_first) nodes_to_free = &own_list;
@@ -57,9 +52,9 @@ Node::~Node() {
   nodes_to_free = nullptr;
 }
 
-void Node::prefetch_next() const {
+void Node::prefetch_for_backward() const {
   __builtin_prefetch(saved.data());
-  prefetch_node(earlier_);
+  prefetch(earlier_, 0, sizeof(Node));
 }
 
 std::uint64_t Node::latest_sequence() { return last_sequence.load(std::memory_order_relaxed); }

@@ -73,8 +73,8 @@ class Node : public Counted {
   /// The number of the newest node, on any thread.
   static std::uint64_t latest_sequence();
 
-  /// Asks for the memory that will be wanted when this node has run.
-  void prefetch_next() const;
+  /// Asks for its saved values, and for a node that is likely to run soon after it.
+  void prefetch_for_backward() const;
   void set_result(const Array& only) {
     results.assign(1);
     results[0] = Form(only);

@@ -10,12 +10,13 @@
 namespace reel::kernels::cpu {
 namespace {
 
-// Scratch holds the block of B, then the sums of a block of C that is not stored as they are, then a strip of
+// Scratch holds the block of B, then the sums of a block of C that is not stored as they are, then a band of
 // A. Each has room for its padding.
-constexpr std::size_t sums_place = most_block_bytes + scratch_bytes / 16;
-constexpr std::size_t strip_place = scratch_bytes / 4 * 3;
-static_assert(most_block_rows * most_deep_columns * sizeof(float) <= strip_place - sums_place);
-static_assert(2 * strip_rows * most_depth_bytes <= scratch_bytes - strip_place);
+constexpr std::size_t sums_place =
+    most_block_bytes + most_block_columns * sizeof(double);  // Panels' spare row
+constexpr std::size_t band_place = scratch_bytes / 4 * 3;
+static_assert(most_block_rows * most_deep_columns * sizeof(float) <= band_place - sums_place);
+static_assert(2 * band_rows * most_depth_bytes <= scratch_bytes - band_place);
 
 template <class T>
 void read_a_from(Product<T>& product, const Block& a) {
@@ -27,7 +28,7 @@ void read_a_from(Product<T>& product, const Block& a) {
 /// Copies the product's rows of A to scratch, and points the product there. `places` must outlive its use.
 template <class T>
 void copy_a(Product<T>& product, const Block& a, std::int64_t depth, std::span<std::int64_t> places) {
-  void* const room = scratch() + strip_place;
+  void* const room = scratch() + band_place;
   if (a.dtype == float32 && a.row_stride == 1 && std::is_same_v<T, float>) {
     pack_strips(static_cast<float*>(room), a.transposed(), product.depth, product.rows);
     for (std::int64_t row = 0; row < product.rows; ++row)
@@ -36,10 +37,10 @@ void copy_a(Product<T>& product, const Block& a, std::int64_t depth, std::span<s
     product.a_rows.table = places.data();
     return;
   }
-  const Block strip = a.column_stride == 1 ? Block{room, dtype_of<T>(), product.depth}
-                                           : Block{room, dtype_of<T>(), 1, strip_rows};
-  copy_operand(strip.transposed(), a.transposed(), depth, product.rows, product.in_pairs);
-  read_a_from(product, strip);
+  const Block band = a.column_stride == 1 ? Block{room, dtype_of<T>(), product.depth}
+                                          : Block{room, dtype_of<T>(), 1, band_rows};
+  copy_operand(band.transposed(), a.transposed(), depth, product.rows, product.in_pairs);
+  read_a_from(product, band);
 }
 
 }  // namespace
@@ -98,7 +99,7 @@ void BlockProduct<T>::provide_b(Product<T>& product, const Block& part, std::int
   panels.select(product, packed);
 }
 
-/// Where A has to be copied, or C narrowed, it goes strip by strip.
+/// Where A has to be copied, or C narrowed, it goes band by band.
 template <class T>
 void BlockProduct<T>::multiply_by_a(Product<T>& product, Block part, std::int64_t part_depth,
                                     bool last) const {
@@ -111,8 +112,8 @@ void BlockProduct<T>::multiply_by_a(Product<T>& product, Block part, std::int64_
   const Block all_sums = narrows ? Block{scratch() + sums_place, dtype_of<T>(), columns} : c;
   const bool sums_are_brief = narrows && last && !product.add_to_c;
 
-  std::array<std::int64_t, strip_rows> places;
-  const std::int64_t rows_at_once = copies || narrows ? strip_rows : rows;
+  std::array<std::int64_t, band_rows> places;
+  const std::int64_t rows_at_once = copies || narrows ? band_rows : rows;
   for (std::int64_t row = 0; row < rows; row += rows_at_once) {
     product.rows = std::min(rows_at_once, rows - row);
     copies ? copy_a(product, part.at(row, 0), part_depth, places) : read_a_from(product, part.at(row, 0));

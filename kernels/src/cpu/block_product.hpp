@@ -12,14 +12,14 @@ namespace reel::kernels::cpu {
 inline constexpr std::int64_t most_block_bytes = std::int64_t{256} << 10U;
 // Six rows of A of this length stay in the first-level cache beside a stream of B.
 inline constexpr std::int64_t most_depth_bytes = 2048;
-// Of a shallow block. The rows of C that a strip writes are then 12 KB.
+// Of a shallow block. The rows of C that six rows of A give are then 12 KB.
 inline constexpr std::int64_t most_block_columns = 512;
 // Packing B costs about as much as multiplying ten rows by it, which is 2% of these.
 inline constexpr std::int64_t most_block_rows = 86 * tile_rows;
 // Of a block that is deeper than one step, and so may have to keep all its sums in scratch.
 inline constexpr std::int64_t most_deep_columns = most_block_bytes / most_depth_bytes;
 // The rows of A that are copied at once: whole tiles, and whole cache lines of a transposed A.
-inline constexpr std::int64_t strip_rows = 8 * tile_rows;
+inline constexpr std::int64_t band_rows = 8 * tile_rows;
 
 /// c = activation(a b + bias), computed in T.
 template <class T>

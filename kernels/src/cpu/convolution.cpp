@@ -216,7 +216,7 @@ void CpuBackend::conv2d(const Array& out, const Array& input, const Array& weigh
   const AxisTaps across = taps_across(convolution.window).touching(input.size(3), out.size(3));
   const Array dense_bias = as_dense(bias, compute_type(out.dtype()));
   const Staged result(out, out.dtype(), channels_last);
-  if (suits_winograd(out, input, convolution.groups, down, across)) {
+  if (suits_winograd(out, input, convolution.groups, down, across) && !has_empty_tap(weight)) {
     correlate_by_winograd(result.array(), input, weight, down, across, data_or_null<float>(dense_bias));
     return result.commit();
   }
@@ -235,7 +235,7 @@ void CpuBackend::conv2d_input_grad(const Array& input_grad, const Array& grad, c
   const AxisTaps down = taps_down(convolution.window);
   const AxisTaps across = taps_across(convolution.window);
   const Staged result(input_grad, input_grad.dtype(), channels_last);
-  if (suits_winograd(input_grad, grad, convolution.groups, down, across)) {
+  if (suits_winograd(input_grad, grad, convolution.groups, down, across) && !has_empty_tap(weight)) {
     correlate_by_winograd(result.array(), grad, weight.transpose(0, 1), backward_taps(0, down),
                           backward_taps(0, across), nullptr);
     return result.commit();

@@ -12,7 +12,9 @@ namespace {
 constexpr std::int64_t block_channels = 64;
 // The loops come back to a piece's pixels for each vector of channels, so those must stay in that cache too.
 constexpr std::int64_t piece_pixels = 48;
+// A quarter of a dense convolution's, since each of these needs a load of its own.
 constexpr std::int64_t least_piece_multiplies = 100'000;
+// Each share of the weight's gradient has sums of its own, which must stay small beside the images.
 constexpr std::int64_t most_shares = 64;
 
 detail::PoolVector<std::int64_t> tap_offsets(const Correlation& correlation) {

@@ -19,13 +19,13 @@ std::int64_t even_part(std::int64_t total, std::int64_t most, std::int64_t unit)
 }
 
 /// How `batches` products [m, k] [k, n] are cut. A block of C meets one packed block of B, and is cut again
-/// into strips of rows, so that a thread that has finished can take over part of another's block.
+/// into pieces of rows, so that a thread that has finished can take over part of another's block.
 ///
 /// Only the step along the depth affects the order of a sum. So the rest may follow the number of threads.
 template <class T>
 class Blocking {
  public:
-  struct Strip {
+  struct Piece {
     std::int64_t batch, row, rows, column, columns;
   };
 
@@ -38,7 +38,7 @@ class Blocking {
     columns_ = even_part(n, is_deep() ? most_deep_columns : std::min(most_block_columns, fitting), panel);
     // The next kernel will most likely share C out by rows, and each thread should find its own in its cache.
     const std::int64_t threads = get_num_threads();
-    if (batches == 1 && rows_ * threads > m && m >= 2 * strip_rows * threads &&
+    if (batches == 1 && rows_ * threads > m && m >= 2 * band_rows * threads &&
         multiplies(m) >= threads * least_piece_multiplies)
       rows_ = even_part(m, ceil_div(m, threads), 2);
     // Halving the rows packs B twice, and halving the columns reads A twice.
@@ -51,27 +51,29 @@ class Blocking {
         break;
       }
     }
-    const std::int64_t fewest = std::max(strip_rows, ceil_div(least_piece_multiplies, multiplies(1)));
-    strip_rows_ = is_deep() ? rows_ : even_part(rows_, fewest, tile_rows);
+    const std::int64_t fewest = std::max(band_rows, ceil_div(least_piece_multiplies, multiplies(1)));
+    piece_rows_ = is_deep() ? rows_ : even_part(rows_, fewest, tile_rows);
     down_ = ceil_div(m_, rows_);
     across_ = ceil_div(n_, columns_);
-    strips_ = ceil_div(rows_, strip_rows_);
+    pieces_of_block_ = ceil_div(rows_, piece_rows_);
   }
 
   /// Whether the depth takes several steps, each with a block of B of its own.
   bool is_deep() const { return k_ > depth_step_; }
   std::int64_t depth_step() const { return depth_step_; }
   std::int64_t rows() const { return rows_; }
-  std::int64_t count() const { return batches_ * down_ * across_ * strips_; }
-  std::int64_t grain() const { return strips_ > 1 ? 1 : ceil_div(least_piece_multiplies, multiplies(rows_)); }
+  std::int64_t count() const { return batches_ * down_ * across_ * pieces_of_block_; }
+  std::int64_t grain() const {
+    return pieces_of_block_ > 1 ? 1 : ceil_div(least_piece_multiplies, multiplies(rows_));
+  }
 
-  /// A strip past the last row has no rows.
-  Strip operator[](std::int64_t index) const {
-    const std::int64_t block = index / strips_;
+  /// A piece past the last row has no rows.
+  Piece operator[](std::int64_t index) const {
+    const std::int64_t block = index / pieces_of_block_;
     const std::int64_t top = block / across_ % down_ * rows_;
-    const std::int64_t row = top + index % strips_ * strip_rows_;
+    const std::int64_t row = top + index % pieces_of_block_ * piece_rows_;
     const std::int64_t column = block % across_ * columns_;
-    return {block / across_ / down_, row, std::min({row + strip_rows_, top + rows_, m_}) - row, column,
+    return {block / across_ / down_, row, std::min({row + piece_rows_, top + rows_, m_}) - row, column,
             std::min(columns_, n_ - column)};
   }
 
@@ -83,8 +85,8 @@ class Blocking {
   }
 
   std::int64_t batches_, m_, n_, k_;
-  std::int64_t rows_, columns_, depth_step_, strip_rows_;
-  std::int64_t down_, across_, strips_;
+  std::int64_t rows_, columns_, depth_step_, piece_rows_;
+  std::int64_t down_, across_, pieces_of_block_;
 };
 
 /// Matrix number `batch` of a stack.
@@ -110,8 +112,8 @@ void multiply_floats(const Array& out, const Array& a, const Array& b, const T* 
   const std::int64_t grain = blocking.grain();
   share_out(ceil_div(blocking.count(), grain), Subnormals::flush, [&](Pieces& pieces) {
     std::int64_t held = -1;  // which block of B this thread used last
-    for (std::int64_t piece = pieces.take(); piece >= 0; piece = pieces.take()) {
-      for (std::int64_t index = piece * grain; index < std::min(blocking.count(), (piece + 1) * grain);
+    for (std::int64_t taken = pieces.take(); taken >= 0; taken = pieces.take()) {
+      for (std::int64_t index = taken * grain; index < std::min(blocking.count(), (taken + 1) * grain);
            ++index) {
         const auto [batch, row, rows, column, columns] = blocking[index];
         if (rows <= 0) continue;
@@ -140,9 +142,10 @@ void multiply_floats(const Array& out, const Array& a, const Array& b, const T* 
 /// added.
 std::int64_t depth_shares(const Array& out, std::int64_t depth) {
   constexpr std::int64_t most_elements = 32768;  // adding the parts then costs little beside making them
-  constexpr std::int64_t least_depth = 1024;
+  constexpr std::int64_t least_depth = 1024;     // a part is then written once for a thousand FMAs
+  constexpr std::int64_t most_shares = 16;       // at most 2 MB of parts
   return out.rank() == 2 && out.numel() <= most_elements && depth >= 4 * least_depth
-             ? std::min<std::int64_t>(depth / least_depth, 16)
+             ? std::min<std::int64_t>(depth / least_depth, most_shares)
              : 1;
 }
 

@@ -27,8 +27,9 @@ struct alignas(64) Share {
   std::int64_t end;
 };
 
-/// The pieces that fall to one thread. It starts on the same share in every kernel, where it finds the last
-/// one's results in its own cache. Then it helps with the others, so a thread that is absent delays nothing.
+/// The pieces that fall to one thread. It starts on a share of its own. With two threads that is the same one
+/// in every kernel, so it finds the last one's results in its own cache. Then it helps with the others, so a
+/// thread that is absent delays nothing.
 class Pieces {
  public:
   Pieces(std::span<Share> shares, std::size_t own) : shares_(shares), at_(own), shares_left_(shares.size()) {}

@@ -16,16 +16,19 @@ constexpr std::int64_t fewest_tiles = 64;
 // With 64 channels in and out, a piece's points are 192 KB, and fit in the second-level cache beside the
 // filters' 256 KB.
 constexpr std::int64_t piece_tiles = 4 * tile_rows;
+// One panel of any target. The sums of the filters' gradient for 64 by 64 channels are 256 KB.
 constexpr std::int64_t block_channels = widest_panel;
 // The tiles are the depth of the products that give the filters' gradient, so more go at once.
 constexpr std::int64_t depth_tiles = 64;
+// Enough to even out a few threads. Each more is another set of sums to transform and add.
 constexpr std::int64_t wanted_pieces = 16;
 // It is added to all four outputs, so it can carry the bias.
 constexpr int shared_point = 5;
 
 /// In bytes, with the padding: the sixteen points, and a patch for so many tiles.
 constexpr std::size_t room_for(std::int64_t tiles, std::int64_t floats_of_a_point) {
-  return (point_count * (floats_of_a_point + 256) + 8 * (tiles + 1) * block_channels) * sizeof(float);
+  constexpr std::int64_t padding = 256;  // a spare row of a panel, and up to two cache lines for each matrix
+  return (point_count * (floats_of_a_point + padding) + 4 * (2 * tiles + 2) * block_channels) * sizeof(float);
 }
 static_assert(room_for(piece_tiles, piece_tiles*(most_channels + block_channels)) <= scratch_bytes);
 static_assert(room_for(depth_tiles, (2 * depth_tiles + block_channels) * block_channels) <= scratch_bytes);
@@ -139,6 +142,25 @@ bool suits_winograd(const Array& out, const Array& source, std::int64_t groups, 
   // On a small map of odd size, the tiles that reach over the edge eat the gain.
   const std::int64_t tiles = Tiles(out).count();
   return tiles >= fewest_tiles && tiles * 8 <= out.numel() / out.size(1) * 3;
+}
+
+bool has_empty_tap(const Array& filters) {
+  return dispatch(filters.dtype(), [&]<class T>(T) {
+    const auto is_empty = [&](const T* tap) {
+      for (std::int64_t i = 0; i < filters.size(0); ++i) {
+        for (std::int64_t j = 0; j < filters.size(1); ++j) {
+          if (convert<float>(tap[i * filters.stride(0) + j * filters.stride(1)]) != 0) return false;
+        }
+      }
+      return true;
+    };
+    for (std::int64_t y = 0; y < filters.size(2); ++y) {
+      for (std::int64_t x = 0; x < filters.size(3); ++x) {
+        if (is_empty(filters.data<T>() + y * filters.stride(2) + x * filters.stride(3))) return true;
+      }
+    }
+    return false;
+  });
 }
 
 void correlate_by_winograd(const Array& out, const Array& source, const Array& filters, const AxisTaps& down,

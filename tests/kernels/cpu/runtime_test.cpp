@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "fixture.hpp"
+#include "reel/kernels/bf16_stand_in.hpp"
 #include "support/errors.hpp"
 
 using namespace reel;
@@ -43,7 +44,8 @@ TEST_CASE("results have the same bits on any number of threads") {
 }
 
 TEST_CASE("products have the same bits however the threads cut them") {
-  for (const DType dtype : {float32, bfloat16}) {
+  for (const auto& [dtype, in_pairs] : {std::pair{float32, false}, {bfloat16, false}, {bfloat16, true}}) {
+    kernels::use_bf16_stand_in(in_pairs);
     for (const Shape& size : {Shape{7, 300, 900}, {50, 70, 130}, {200, 530, 90}, {601, 33, 65}}) {
       CAPTURE(size);
       const Array a = random_array({size[1], size[0]}, dtype).transpose(0, 1);
@@ -51,13 +53,14 @@ TEST_CASE("products have the same bits however the threads cut them") {
       const Array rows = kernels::as_dense(a, dtype);
       const Array columns = kernels::as_dense(b.transpose(0, 1), dtype).transpose(0, 1);
       check_on_any_threads([&] {
-        std::vector results{allocate({size[0], size[2]}, dtype), allocate({size[0], size[2]}, dtype)};
+        std::vector results{allocate({size[0], size[2]}, a.dtype()), allocate({size[0], size[2]}, a.dtype())};
         tested().matmul(results[0], a, b, {}, kernels::Activation::none);
         tested().matmul(results[1], rows, columns, {}, kernels::Activation::tanh);
         return results;
       });
     }
   }
+  kernels::use_bf16_stand_in(false);
 }
 
 TEST_CASE("Winograd's method has the same bits on any number of threads") {

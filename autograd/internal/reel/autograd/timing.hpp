@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "reel/autograd/thread_modes.hpp"
@@ -18,6 +19,9 @@ struct Work {
   std::int64_t bytes = 0;
 };
 inline constinit thread_local Work work_done;
+
+/// While observers hear of an op's end: the bytes that it has moved, if its inputs and results do not tell.
+inline constinit thread_local std::optional<std::int64_t> bytes_stated_by_op;
 
 /// Counts `count` times `each` multiply-adds.
 inline void count_multiply_adds(std::int64_t count, std::int64_t each) {

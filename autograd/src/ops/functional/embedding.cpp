@@ -56,6 +56,7 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const EmbeddingOpt
   }
   Array out = call.allocate(shape, weight.dtype());
   call.backend().index_select(reshaped(out, {places.numel(), weight.size(1)}), call[1], 0, places);
+  call.moves(2 * out.numel(), out.dtype());
   return call.result(std::move(out), no_gradient,
                      [options](const Tensor& g, const Input<0>& indices, const InputShape& weight_shape) {
                        return embedding_gradient(g, indices, weight_shape, options);

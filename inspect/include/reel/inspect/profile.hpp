@@ -34,8 +34,10 @@ struct ProfileOptions {
 class Profile {
  public:
   explicit Profile(const ProfileOptions& options = {});
-  Profile(const Profile&) = delete;
-  Profile& operator=(const Profile&) = delete;
+  /// Leaves `other` empty.
+  Profile(Profile&& other);  // NOLINT(performance-noexcept-move-constructor): it makes an empty profile
+  /// Exchanges the two.
+  Profile& operator=(Profile&& other) noexcept;
   ~Profile();
 
   /// The slowest first.
@@ -48,15 +50,16 @@ class Profile {
   /// JSON for Perfetto and chrome://tracing, with the modules, their ops, and the ops inside each gradient.
   void write_chrome_trace(std::ostream& out) const;
 
-  /// A table of the ops, and the peak memory.
-  friend std::string to_string(const Profile& profile);
-  friend std::ostream& operator<<(std::ostream& out, const Profile& profile);
-
  private:
+  friend std::string to_string(const Profile& profile);
   friend class Profiler;
   class Recorder;
 
   std::unique_ptr<Recorder> recorder_;
 };
+
+/// A table of the ops, and the peak memory.
+std::string to_string(const Profile& profile);
+std::ostream& operator<<(std::ostream& out, const Profile& profile);
 
 }  // namespace reel::inspect

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reel/core/geometry.hpp"
+#include "reel/core/prefetch.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/batch_norm_loops.cpp"
@@ -183,8 +184,8 @@ HWY_INLINE void run_strip(const ChannelPass<T>& pass, const ChannelUnits& units,
 }
 
 template <class T>
-HWY_INLINE void prefetch(const T* from, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(from + i);
+HWY_INLINE void fetch_ahead(const T* from, std::int64_t count) {
+  prefetch(from, 0, count * std::int64_t{sizeof(T)});
 }
 
 template <class T>
@@ -203,10 +204,10 @@ void run_channel_pass(const ChannelPass<T>& pass, const ChannelUnits& units, std
         // A strip takes a little of every cache line, which the CPU does not see as a stream. So each asks
         // for its share of the next unit.
         if (unit + 1 < end) {
-          prefetch(pass.x + x + (channels + c) * inputs, lanes * inputs);
-          if (pass.g) prefetch(pass.g + y + (channels + c) * units.length, lanes * units.length);
+          fetch_ahead(pass.x + x + (channels + c) * inputs, lanes * inputs);
+          if (pass.g) fetch_ahead(pass.g + y + (channels + c) * units.length, lanes * units.length);
           if (pass.kind == ChannelPass<T>::Kind::input_grad)
-            prefetch(pass.out + x + (channels + c) * inputs, lanes * inputs);
+            fetch_ahead(pass.out + x + (channels + c) * inputs, lanes * inputs);
         }
         run_strip(pass, units,
                   {x + c, y + c, count, units.pool.width * channels, channels, channels - c, c, false}, sums);

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "cpu/prefetch.hpp"
 #include "reel/core/dispatch.hpp"
 #include "reel/core/geometry.hpp"
+#include "reel/core/prefetch.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/copy_block.cpp"

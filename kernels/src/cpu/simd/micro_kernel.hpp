@@ -16,7 +16,7 @@ struct Offsets {
 
 /// C = A B on one thread: the inner part of every matrix product and convolution.
 ///
-/// A is never packed. Its inner dimension is `run_count` runs of `depth` elements, and element k of run r in
+/// A needs no packing. Its inner dimension is `run_count` runs of `depth` elements, and element k of run r in
 /// row i is `a[a_rows[i] + runs[r] + k * a_step]`. That fits a matrix, transposed or not, and also an image
 /// seen through a sliding window, where a row is a pixel and a run is a row of the window.
 ///

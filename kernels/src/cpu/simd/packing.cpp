@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cpu/prefetch.hpp"
 #include "reel/core/geometry.hpp"
+#include "reel/core/prefetch.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/packing.cpp"
