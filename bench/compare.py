@@ -59,7 +59,10 @@ def stays(peer: Contender, workload: str, seconds: float, results: Results) -> b
         return False
     except ContenderError as error:
         print(error, file=sys.stderr)
-        results.notes.append(f"**{peer.name} failed on `{workload}`**, so the ratio may flatter reel.")
+        if is_emulated:  # oneDNN has no LSTM for it
+            results.notes.append(f"`{workload}`: {peer.name} does not run on this CPU.")
+        else:
+            results.notes.append(f"**{peer.name} failed on `{workload}`**, so the ratio may flatter reel.")
         return False
     return not is_emulated and peer.name != PYTORCH_UNTUNED
 
