@@ -37,6 +37,7 @@ bool are_alike(kernels::Inputs inputs) {
   return first.rank() > 0 && is_floating_point(first.dtype()) && first.is_contiguous();
 }
 
+/// Without `empty_like`, whose second look at the layout shows in the time of a small op.
 Array map_alike(const Call& call, Formula formula, kernels::Inputs inputs) {
   const Array& first = *inputs[0];
   Array out(Ref<Storage>::make(first.numel() * element_size(first.dtype()), call.device()), 0, first.shape(),

@@ -26,6 +26,7 @@ void Call::begin() {
   for (const Tensor* input : inputs_) {
     if (!input->defined()) continue;
     TensorState& state = input->state();
+    // Only a view's edge can be stale, and the others are spared the call.
     if (modes.grad_enabled && (state.base ? edge_of(state) : state.edge)) recorded_ = true;
     const Device device = state.array.device();
     if (device.is_cpu() && state.array.rank() == 0) continue;  // a number can go anywhere
@@ -93,7 +94,7 @@ void Call::save_for(Role role, int input) {
   const bool is_input = role.kind == Role::input;
   const Array& array = is_input ? optional(role.index) : kept_[role.index];
   if (!array.defined()) return;
-  if (node_->saved.empty()) node_->saved.reserve(1);
+  if (node_->saved.empty()) node_->saved.reserve(1);  // quicker than growing from nothing
   SavedValue& saved =
       node_->saved.emplace_back(array, role, is_input && tensor(role.index).state().is_number);
   // An in-place op is about to overwrite the very value that its gradient reads.

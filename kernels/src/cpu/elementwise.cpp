@@ -164,7 +164,7 @@ bool try_flat_map(Formula formula, const Array& out, std::int64_t count, Inputs 
       return false;
     }
   }
-  if (whole.length <= elements_per_piece) {
+  if (whole.length <= elements_per_piece) {  // spares a small op the copy of the run below
     apply_formula(formula, whole);
     return true;
   }

@@ -14,7 +14,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::cpu::HWY_NAMESPACE {
 
-// Copying this many rows takes about as long as a fetch from the last cache.
+// Far enough, by estimate, to hide a fetch from the last cache.
 constexpr std::int64_t rows_ahead = 12;
 
 void pack_panels(float* to, std::int64_t panel_step, const Block& from, std::int64_t rows,
