@@ -8,7 +8,7 @@ add_subdirectory(experiment)
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(reel_cli OBJECT ${sources})
 reel_compile_options(reel_cli UNOPTIMIZED)
-target_link_libraries(reel_cli PRIVATE reel::eval reel::experiment reel::selftest reel_core_internal
+target_link_libraries(reel_cli PRIVATE reel::eval reel::experiment reel::selftest reel_data_internal
                       CLI11::CLI11 TBB::tbb)
 
 set(build "$<CONFIG>, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iostream>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,18 +19,61 @@ class BadInput : public Error {
   using Error::Error;
 };
 
+/// Runs `action`, in which a `Fault` is the user's.
+template <class Fault = Error, class Action>
+auto blame_input(const Action& action) {
+  try {
+    return action();
+  } catch (const Fault& error) {
+    throw BadInput(error.what());
+  }
+}
+
+/// A line for each on standard error.
+inline void tell(const std::vector<std::string>& lines, const char* prefix = "") {
+  for (const std::string& line : lines) std::cerr << prefix << line << '\n';
+}
+
 /// From "auto" or a device's name. Throws BadInput, with the reason, for one that cannot be used.
 Device usable_device(const std::string& name);
 
 /// In the order of experiment::LogLevel.
 inline const std::vector<std::string> log_levels = {"trace", "debug", "info", "warn", "error", "off"};
 
+/// Also those of a sweep.
 struct TrainArguments {
   std::string config;
   std::optional<std::string> out;
   std::vector<std::string> assignments;
   std::string log_level = "info";
   bool profile = false;
+  bool resume = false;
+  bool dry_run = false;
+};
+
+struct InitArguments {
+  std::string data;
+  std::vector<std::string> target;
+  std::vector<std::string> assignments;
+};
+
+struct NewDataArguments {
+  std::string run;
+  std::string data;
+  std::vector<std::string> assignments;
+  std::string device = "auto";
+};
+
+struct PredictArguments : NewDataArguments {
+  std::vector<std::string> keep;
+  std::optional<double> threshold;
+  std::string layer;
+  std::optional<std::string> out;
+};
+
+struct ReportArguments {
+  std::vector<std::string> runs;
+  std::optional<std::string> out;
 };
 
 struct GenerateArguments {
@@ -56,6 +100,12 @@ void selftest(const std::string& device_name);
 
 // Each returns what goes to standard output.
 std::string train(const TrainArguments& arguments);
+std::string sweep(const TrainArguments& arguments);
+std::string init(const InitArguments& arguments);
+std::string config_schema();
+std::string test(const NewDataArguments& arguments);
+std::string predict(const PredictArguments& arguments);
+std::string report(const ReportArguments& arguments);
 std::string generate(const GenerateArguments& arguments);
 std::string info();
 

@@ -4,11 +4,8 @@
 namespace reel::cli {
 
 Device usable_device(const std::string& name) {
-  try {
-    return zeros({1}, {.device = name == "auto" ? Device::best() : Device(name)}).device();
-  } catch (const Error& error) {
-    throw BadInput(error.what());
-  }
+  return blame_input(
+      [&] { return zeros({1}, {.device = name == "auto" ? Device::best() : Device(name)}).device(); });
 }
 
 }  // namespace reel::cli

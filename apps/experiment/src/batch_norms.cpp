@@ -1,6 +1,6 @@
 #include "batch_norms.hpp"
 
-#include "json_path.hpp"
+#include "config/json_path.hpp"
 #include "model/build.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/nn/batch_norm.hpp"

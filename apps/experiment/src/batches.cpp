@@ -1,11 +1,8 @@
 #include "batches.hpp"
 
-#include <algorithm>
-
 #include "model/outputs.hpp"
 #include "reel/amp/autocast.hpp"
 #include "reel/autograd/ops/creation.hpp"
-#include "reel/autograd/ops/random.hpp"
 #include "reel/experiment/lengths.hpp"
 
 namespace reel::experiment {
@@ -59,32 +56,9 @@ std::vector<Samples> batches_in_order(const Samples& split, std::int64_t batch_s
     const auto part = [&](const Tensor& all) {
       return all.defined() ? all.slice(0, first, first + batch_size * overlap, overlap) : Tensor();
     };
-    batches.push_back({part(split.input), part(split.target), part(split.lengths)});
+    batches.push_back({part(split.input), part(split.target), part(split.lengths), part(split.ids)});
   }
   return batches;
-}
-
-std::vector<Samples> TrainingBatches::next() {
-  const Plan& plan = experiment_.plan;
-  if (!order_.defined() || used_ == plan.samples_per_epoch) {
-    order_ = draw_order();
-    used_ = 0;
-  }
-  std::vector<Samples> batches;
-  while (std::ssize(batches) < plan.accumulate && used_ < plan.samples_per_epoch) {
-    const std::int64_t size = std::min(plan.batch_size, plan.samples_per_epoch - used_);
-    batches.push_back(experiment_.data.train.take(order_.narrow(0, used_, size)));
-    used_ += size;
-  }
-  return batches;
-}
-
-Tensor TrainingBatches::draw_order() const {
-  const Dataset& data = experiment_.data;
-  const RandomOptions random{.generator = &experiment_.shuffler};
-  if (!experiment_.plan.shuffle) return arange(0, data.train.size(), data.overlap);
-  if (data.overlap == 1) return randperm(data.train.size(), random);
-  return randint(data.train.size(), {experiment_.plan.samples_per_epoch}, random);
 }
 
 }  // namespace reel::experiment

@@ -19,6 +19,7 @@ struct Targets {
   double weight = 0;
 };
 
+/// Here and below, the samples are loaded.
 Targets targets_of(const Experiment& experiment, const Samples& samples);
 
 /// Runs the model, and gives a row for each of the targets'. They are float32 in any precision, so
@@ -28,21 +29,5 @@ Tensor outputs_for(const Experiment& experiment, const Samples& samples, const T
 /// Views that cover the split once, in order.
 std::vector<Samples> batches_in_order(const Samples& split, std::int64_t batch_size,
                                       std::int64_t overlap = 1);
-
-/// The training split, step after step and epoch after epoch.
-class TrainingBatches {
- public:
-  explicit TrainingBatches(Experiment& experiment) : experiment_(experiment) {}
-
-  /// The next step's. An epoch's last step may have fewer, and its last batch may be short.
-  std::vector<Samples> next();
-
- private:
-  Tensor draw_order() const;
-
-  Experiment& experiment_;
-  Tensor order_;
-  std::int64_t used_ = 0;
-};
 
 }  // namespace reel::experiment

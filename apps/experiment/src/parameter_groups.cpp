@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "json_path.hpp"
+#include "config/json_path.hpp"
 #include "patterns.hpp"
 
 namespace reel::experiment {

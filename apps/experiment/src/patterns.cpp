@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "json_path.hpp"
+#include "config/json_path.hpp"
+#include "config/wording.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/nn/loading.hpp"
-#include "wording.hpp"
 
 namespace reel::experiment {
 namespace {

@@ -9,7 +9,7 @@ namespace reel::experiment {
 /// The keys of `train`.
 std::vector<Option> train_options();
 
-/// Leaves exactly one of `epochs` and `steps` in `train`. One that came from `--set` displaces the other.
+/// Leaves at most one of `epochs` and `steps` in `train`. One that came from `--set` displaces the other.
 void settle_length(Json& train, const Config& config);
 
 Plan make_plan(const Section& train, const Dataset& dataset);

@@ -2,13 +2,19 @@
 
 #include <limits>
 
-#include "conform.hpp"
-#include "json_path.hpp"
+#include "config/conform.hpp"
+#include "config/json_path.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/kernels/cuda.hpp"
 
 namespace reel::experiment {
 namespace {
+
+DType precision_of(const Json& name) {
+  if (name.is_null()) return float32;
+  const std::string word = conform_part("precision", name, precision_option().schema).string();
+  return word == "fp16" ? float16 : word == "bf16" ? bfloat16 : float32;
+}
 
 void add_scaler(const Section& config, Experiment& experiment) {
   const Json& options = config.value_or("amp", conform(Config(Json::Object()), amp_option().schema));
@@ -49,12 +55,10 @@ Option amp_option() {
                  })};
 }
 
-DType precision_of(const Json& name) {
-  if (name.is_null()) return float32;
-  const Json checked =
-      conform(Config(Json::Object{{"precision", name}}), schema::object({precision_option()}));
-  const std::string& word = checked["precision"].string();
-  return word == "fp16" ? float16 : word == "bf16" ? bfloat16 : float32;
+DType usable_precision(const TrainedModel& trained) {
+  const DType precision = precision_of(trained.config["precision"]);
+  const Device device = trained.device;
+  return precision == bfloat16 && device.is_cuda() && !cuda::is_bf16_supported(device) ? float32 : precision;
 }
 
 void set_precision(const Section& config, Experiment& experiment) {

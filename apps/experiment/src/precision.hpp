@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reel/experiment/experiment.hpp"
+#include "reel/experiment/trained_model.hpp"
 
 // A config's `precision` and `amp`.
 
@@ -9,8 +10,8 @@ namespace reel::experiment {
 Option precision_option();
 Option amp_option();
 
-/// What a value of `precision` casts to; float32 for null.
-DType precision_of(const Json& name);
+/// A finished run's own, or float32, which the weights are in, on a card too old for it.
+DType usable_precision(const TrainedModel& trained);
 
 /// Gives an experiment that has its model and its optimizer the precision and the scaler of the config.
 void set_precision(const Section& config, Experiment& experiment);

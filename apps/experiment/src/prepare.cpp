@@ -1,17 +1,24 @@
+#include <utility>
+
 #include "batch_norms.hpp"
-#include "conform.hpp"
+#include "config/conform.hpp"
+#include "config/json_path.hpp"
+#include "data/common_options.hpp"
 #include "data/faults.hpp"
 #include "data/inputs.hpp"
 #include "data/splits.hpp"
 #include "data/targets.hpp"
-#include "evaluate.hpp"
-#include "json_path.hpp"
+#include "defaults.hpp"
+#include "images/augment.hpp"
+#include "metrics/evaluate.hpp"
+#include "metrics/names.hpp"
 #include "model/build.hpp"
 #include "model/outputs.hpp"
 #include "model/weights.hpp"
 #include "parameter_groups.hpp"
 #include "plan.hpp"
 #include "precision.hpp"
+#include "random_streams.hpp"
 #include "reel/core/allocator.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/experiment/experiment.hpp"
@@ -19,17 +26,6 @@
 
 namespace reel::experiment {
 namespace {
-
-/// What draws random numbers apart from the model. A changed model thus sees the same batches.
-enum class Stream : std::uint8_t { data = 1, shuffling = 2 };
-
-/// Each stream starts at its own far-off place in the seed's sequence, so no two share numbers.
-Generator generator_for(Stream stream, const Json& seed) {
-  Generator generator;
-  generator.set_state({.seed = static_cast<std::uint64_t>(seed.integer()),
-                       .offset = static_cast<std::uint64_t>(stream) << 60U});
-  return generator;
-}
 
 Device parse_device(const std::string& name) {
   try {
@@ -46,35 +42,45 @@ Device choose_device(const std::string& name) {
 }
 
 /// cross_entropy for labels, and mse for numbers.
-Json default_loss(const Section& config, const Dataset& dataset, const ModelOutline& model,
-                  const Registry& registry) {
+const char* default_loss(const Section& options, const Dataset& dataset, const ModelOutline& model) {
+  if (dataset.task == Task::binary) return "bce_with_logits";
   const Tensor& targets = dataset.train.target;
-  const bool has_numbers = config["data"]["target"].is_null()
-                               ? targets.defined() && targets.is_floating_point()
-                               : !model.takes_tokens;
-  return conform(Config(Json::Object{{"type", has_numbers ? "mse" : "cross_entropy"}}),
-                 schema::typed(registry.losses.types()));
+  const bool has_numbers =
+      rebuilds_input(options) ? !model.takes_tokens : targets.defined() && targets.is_floating_point();
+  return dataset.task == Task::regression || (!dataset.task && has_numbers) ? "mse" : "cross_entropy";
 }
 
 /// An experiment with its data and its plan.
 Experiment load_data(const Section& config, const Registry& registry, Device device) {
   const Section options = config.section("data");
-  const ModelOutline model = outline_of(model_layers(config));
-  Generator generator = generator_for(Stream::data, options["seed"]);
+  Generator generator = generator_for(Stream::data, options["seed"].integer());
   inherit_vocabulary(config);
-  Dataset dataset = registry.data.make(options, generator);
+  DataContext context{generator};
+  if (!config["loss"].is_null()) context.task = registry.losses.task(config.section("loss"));
+  Dataset dataset = registry.data.make(options, context);
+
+  const bool has_default_model = config["model"].is_null();
+  if (has_default_model) {
+    config.value_or("model", conform_part("model", default_model(dataset, rebuilds_input(options)),
+                                          schema::one_or_list(schema::typed(registry.layers.types()))));
+  }
+  const ModelOutline model = outline_of(model_layers(config));
   settle_inputs(dataset, model);
-  config.value_or("loss", default_loss(config, dataset, model, registry));
+  config.value_or("loss", conform_part("loss", Json::Object{{"type", default_loss(options, dataset, model)}},
+                                       schema::typed(registry.losses.types())));
   const Section loss = config.section("loss");
-  const TargetFormat targets = settle_targets(dataset, options, loss, registry.losses.task(loss), model);
+  TargetFormat targets = settle_targets(dataset, options, loss, registry.losses.task(loss), model);
   split_off_validation(options, dataset, generator);
   allocator().empty_cache();  // or the unsplit samples would stay resident
+  const InputFormat input = fit_input_format(options, dataset, model);
+  note_input_units(targets, input);
+  settle_train(config.section("train"), dataset, has_default_model);
   return {.device = device,
           .data = dataset,
-          .preprocessing = {fit_input_format(options, dataset, model), device},
+          .preprocessing = {input, device},
           .targets = targets,
           .plan = make_plan(config.section("train"), dataset),
-          .shuffler = generator_for(Stream::shuffling, config["seed"]),
+          .shuffler = generator_for(Stream::shuffling, config["seed"].integer()),
           .warnings = dataset.warnings};
 }
 
@@ -131,7 +137,7 @@ Schedule make_schedule(const Section& options, const Registry& registry, const E
   Schedule schedule = registry.schedules.make(options, *experiment.optimizer, experiment.plan.steps);
   if (schedule.each_validation && !experiment.data.validation)
     fail("it goes by the validation split, and there is none; set data.validation_fraction");
-  if (schedule.metric != "loss" && schedule.metric != metric_name(experiment.targets.task))
+  if (schedule.metric != "loss" && schedule.metric != main_metric(experiment.targets.task))
     fail("it goes by the validation {}, which this loss does not have; go by the loss", schedule.metric);
   return schedule;
 }
@@ -139,9 +145,10 @@ Schedule make_schedule(const Section& options, const Registry& registry, const E
 /// Drops the optional keys that stayed unset. A null that the user wrote against a default stays.
 Json without_unset(const Json& value, const Json& written) {
   const auto has = [&](Json::Kind kind) { return written.kind() == kind; };
-  if (value.kind() == Json::Kind::list && has(Json::Kind::list)) {
+  if (value.kind() == Json::Kind::list) {
     Json::List items;
-    for (const Json& item : value.list()) items.push_back(without_unset(item, written.list()[items.size()]));
+    for (const Json& item : value.list())
+      items.push_back(without_unset(item, has(Json::Kind::list) ? written.list()[items.size()] : Json()));
     return items;
   }
   if (value.kind() != Json::Kind::object) return value;
@@ -159,6 +166,8 @@ Json without_unset(const Json& value, const Json& written) {
 Experiment prepare(const Config& config, const Registry& registry) {
   Json values = conform(config, registry.config_schema());
   settle_length(values.slot("train"), config);
+  const bool has_sweep = !std::exchange(values.slot("sweep"), Json()).is_null();
+  values.slot("$schema") = Json();
   const Section root(values, "");
 
   const Device device = blame("device", [&] { return choose_device(values["device"].string()); });
@@ -166,8 +175,11 @@ Experiment prepare(const Config& config, const Registry& registry) {
 
   Experiment experiment = blame("data", [&] { return load_data(root, registry, device); });
   blame("data", [&] { survey_targets(experiment); });
-  const LossContext for_loss{experiment.targets, add_model(root, registry, experiment),
-                             experiment.mean_target, device};
+  if (has_sweep) experiment.warnings.emplace_back("sweep: has no effect on one run; use reel sweep");
+  set_augmentation(root.section("data"), experiment);
+  blame("train.monitor", [&] { check_metric(experiment.plan.monitor, experiment.targets); });
+  experiment.outputs = add_model(root, registry, experiment);
+  const LossContext for_loss{experiment.targets, experiment.outputs, experiment.mean_target, device};
   experiment.loss = blame("loss", [&] { return registry.losses.make(root.section("loss"), for_loss); });
   check_last_layer(root, experiment);
   experiment.optimizer = blame("optimizer", [&] {
@@ -179,7 +191,9 @@ Experiment prepare(const Config& config, const Registry& registry) {
     experiment.schedule =
         blame("schedule", [&] { return make_schedule(root.section("schedule"), registry, experiment); });
   }
-  experiment.config = without_unset(values, config.values());
+  Json written = config.values();
+  written.slot("sweep") = false;  // so that even a null one goes
+  experiment.config = without_unset(values, written);
   return experiment;
 }
 

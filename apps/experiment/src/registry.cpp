@@ -1,7 +1,9 @@
 #include "reel/experiment/registry.hpp"
 
+#include <algorithm>
+
 #include "built_in.hpp"
-#include "data/splits.hpp"
+#include "data/common_options.hpp"
 #include "model/weights.hpp"
 #include "parameter_groups.hpp"
 #include "patterns.hpp"
@@ -31,24 +33,30 @@ Registry Registry::built_in() {
 Schema Registry::config_schema() const {
   std::vector<Type> data_types = data.types();
   for (Type& type : data_types) {
-    for (Option& option : common_data_options()) type.options.push_back(std::move(option));
+    for (Option& option : common_data_options()) {
+      if (std::ranges::count(type.options, option.name, &Option::name) == 0)
+        type.options.push_back(std::move(option));
+    }
   }
   std::vector<Type> optimizer_types = optimizers.types();
   for (Type& type : optimizer_types) type.options.push_back(groups_option(type.options));
   return schema::object({
+      {"$schema", schema::string()},
+      {"extends", schema::path()},
       {"seed", schema::integer({.min = 0}), 0},
       {"device", schema::string(), "auto"},
       precision_option(),
       amp_option(),
       {"threads", schema::integer({.min = 1, .max = max_threads})},
       schema::required("data", schema::typed(data_types)),
-      schema::required("model", schema::one_or_list(schema::typed(layers.types()))),
+      {"model", schema::one_or_list(schema::typed(layers.types()))},
       {"init_from", init_from_schema()},
       {"freeze", patterns_schema()},
       {"loss", schema::typed(losses.types())},
       {"optimizer", schema::typed(optimizer_types), Json::Object{{"type", "adamw"}}},
       {"schedule", schema::typed(schedules.types())},
       {"train", schema::object(train_options()), Json::Object()},
+      {"sweep", schema::one_or_list(schema::map(schema::list(schema::any(), {.min = 1})))},
   });
 }
 

@@ -1,9 +1,9 @@
 #include <utility>
 
 #include "loader/loader_state.hpp"
-#include "loader/prefetcher.hpp"
 #include "reel/autograd/thread_modes.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/data/prefetcher.hpp"
 
 namespace reel::detail {
 

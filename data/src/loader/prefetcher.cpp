@@ -1,4 +1,4 @@
-#include "loader/prefetcher.hpp"
+#include "reel/data/prefetcher.hpp"
 
 #include <utility>
 

@@ -1,9 +1,9 @@
 #include "data/arrays_file.hpp"
 
+#include "config/wording.hpp"
 #include "data/faults.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/data/files.hpp"
-#include "wording.hpp"
 
 namespace reel::experiment {
 namespace {

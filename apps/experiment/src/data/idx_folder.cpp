@@ -1,5 +1,6 @@
 #include "data/idx_folder.hpp"
 
+#include "config/json_file.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/data/idx.hpp"
 
@@ -30,11 +31,6 @@ struct SplitFiles {
       : images(find_file(folder, split + "-images", "idx3")),
         labels(find_file(folder, split + "-labels", "idx1")) {}
 };
-
-bool is_there(const fs::path& file) {
-  std::error_code ignored;
-  return exists(symlink_status(file, ignored));
-}
 
 Tensor read_file(const fs::path& file) {
   if (!is_there(file))
@@ -91,6 +87,8 @@ void check_alike(const Tensor& train, const Tensor& test, const fs::path& test_f
 }
 
 }  // namespace
+
+bool is_idx_folder(const fs::path& folder) { return is_there(SplitFiles(folder, "train").images); }
 
 Dataset read_idx_folder(const fs::path& folder, const IdxFolderOptions& options) {
   std::error_code ignored;

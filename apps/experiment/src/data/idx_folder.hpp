@@ -14,6 +14,8 @@ struct IdxFolderOptions {
   bool needs_test = false;
 };
 
+bool is_idx_folder(const std::filesystem::path& folder);
+
 /// A folder of IDX files that are named as MNIST's are.
 Dataset read_idx_folder(const std::filesystem::path& folder, const IdxFolderOptions& options);
 

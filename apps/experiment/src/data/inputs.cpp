@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "batches.hpp"
+#include "data/common_options.hpp"
 #include "data/faults.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/data/statistics.hpp"
@@ -66,6 +68,14 @@ Tensor by_channel(const Samples& samples, int channel_dim) {
   return steps.dim() == 1 ? steps.unsqueeze(1) : steps;
 }
 
+data::ChannelStatistics training_statistics(const Dataset& dataset, int channel_dim) {
+  if (!dataset.load) return data::channel_statistics(by_channel(dataset.train, channel_dim));
+  data::RunningChannelStatistics running;
+  for (const Samples& batch : batches_in_order(dataset.train, 64))
+    running.update(by_channel(dataset.loaded(batch), channel_dim));
+  return running.result();
+}
+
 void fit_statistics(const Section& options, const Dataset& dataset, InputFormat& format) {
   // A padded sequence of single numbers is one channel.
   const bool is_one_channel = format.has_lengths && format.shape.size() == 1;
@@ -75,8 +85,7 @@ void fit_statistics(const Section& options, const Dataset& dataset, InputFormat&
     format.std = given_statistic(options.section("normalize"), "std", channels);
     return;
   }
-  const data::ChannelStatistics stored =
-      data::channel_statistics(by_channel(dataset.train, format.channel_dim));
+  const data::ChannelStatistics stored = training_statistics(dataset, format.channel_dim);
   format.mean = (stored.mean / dataset.divisor).to_vector<double>();
   // A constant channel is only centred. Its computed spread may be rounding noise rather than 0.
   format.std =
@@ -89,6 +98,11 @@ void settle_inputs(Dataset& dataset, const ModelOutline& model) {
   if (!dataset.vocabulary.empty()) {
     if (model.takes_tokens) return;
     throw ConfigError("model", "a text comes as tokens; start with an embedding layer, or use gpt");
+  }
+  if (dataset.load) {
+    if (!model.takes_tokens) return;
+    throw ConfigError(
+        "model", "starts by looking tokens up, but this data comes as numbers; start with another layer");
   }
   for_each_split(dataset, [&](Samples& samples, const std::string& suffix) {
     if (model.takes_tokens) {
@@ -103,16 +117,15 @@ InputFormat fit_input_format(const Section& options, const Dataset& dataset, con
   InputFormat format{.shape = dataset.sample_shape(),
                      .vocabulary = dataset.vocabulary,
                      .has_lengths = dataset.train.lengths.defined()};
-  const bool normalizes = options["normalize"].kind() == Json::Kind::object || options["normalize"].boolean();
   if (model.takes_tokens) {
-    if (normalizes) options.refuse("normalize", "does not apply to tokens; remove it");
+    if (normalizes(options)) options.refuse("normalize", "does not apply to tokens; remove it");
     format.tokens = count_tokens(dataset);
     return format;
   }
   format.divisor = dataset.divisor;
   const bool is_sequence = format.has_lengths || (format.shape.size() == 2 && !model.takes_signals);
   if (is_sequence && format.shape.size() > 1) format.channel_dim = 1;
-  if (normalizes) fit_statistics(options, dataset, format);
+  if (normalizes(options) && !dataset.is_normalized) fit_statistics(options, dataset, format);
   return format;
 }
 

@@ -1,30 +1,17 @@
 #include <utility>
 
+#include "config/json_lists.hpp"
 #include "reel/autograd/ops/creation.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/data/unicode.hpp"
 #include "reel/experiment/dataset.hpp"
-#include "unicode.hpp"
 
 namespace reel::experiment {
-namespace {
-
-template <class Numbers>
-Json list_of(const Numbers& numbers) {
-  return Json::List(numbers.begin(), numbers.end());
-}
-
-std::vector<double> numbers_of(const Json& list) {
-  std::vector<double> numbers;
-  for (const Json& number : list.list()) numbers.push_back(number.number());
-  return numbers;
-}
-
-}  // namespace
 
 Json InputFormat::to_json() const {
   Json saved = Json::Object{{"shape", list_of(shape)}};
   if (tokens > 0) saved.slot("tokens") = tokens;
-  if (!vocabulary.empty()) saved.slot("vocabulary") = to_utf8(vocabulary);
+  if (!vocabulary.empty()) saved.slot("vocabulary") = data::to_utf8(vocabulary);
   if (has_lengths) saved.slot("lengths") = true;
   if (tokens == 0) saved.slot("divisor") = divisor;
   if (mean.empty()) return saved;
@@ -38,7 +25,7 @@ InputFormat InputFormat::from_json(const Json& saved) {
   InputFormat format;
   for (const Json& size : saved["shape"].list()) format.shape.push_back(size.integer());
   if (saved.contains("tokens")) format.tokens = saved["tokens"].integer();
-  if (saved.contains("vocabulary")) format.vocabulary = from_utf8(saved["vocabulary"].string());
+  if (saved.contains("vocabulary")) format.vocabulary = data::from_utf8(saved["vocabulary"].string());
   if (saved.contains("lengths")) format.has_lengths = saved["lengths"].boolean();
   if (saved.contains("divisor")) format.divisor = saved["divisor"].number();
   if (saved.contains("mean")) {
@@ -72,7 +59,5 @@ Tensor Preprocessing::operator()(const Tensor& inputs) const {
   if (format_.tokens > 0) return stored.to(int64);
   return centre_.defined() ? (stored - centre_).mul_(gain_) : stored * gain_;
 }
-
-Tensor Preprocessing::spread() const { return 1 / (gain_ * format_.divisor); }
 
 }  // namespace reel::experiment

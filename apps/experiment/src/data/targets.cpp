@@ -1,6 +1,8 @@
 #include "data/targets.hpp"
 
+#include "data/common_options.hpp"
 #include "data/faults.hpp"
+#include "reel/autograd/ops/creation.hpp"
 #include "reel/core/fail.hpp"
 
 namespace reel::experiment {
@@ -13,7 +15,7 @@ Shape sample_shape(const Tensor& all) { return all.shape().slice(1, all.dim()); 
 class TargetReader {
  public:
   TargetReader(Dataset& dataset, const Section& loss, Task task, const ModelOutline& model)
-      : dataset_(dataset), loss_(loss), model_(model), format_{.task = task} {}
+      : dataset_(dataset), loss_(loss), model_(model), format_{.task = task, .meaning = dataset.meaning} {}
 
   TargetFormat read_text() {
     if (format_.task != Task::classification)
@@ -31,10 +33,10 @@ class TargetReader {
       loss_.refuse("type",
                    text("is {}, which needs classes, but data.target is the input; use mse", loss_["type"]));
     if (format_.task == Task::binary) {
-      if (data["normalize"].kind() == Json::Kind::object || data["normalize"].boolean())
+      if (normalizes(data))
         data.refuse("normalize", "takes the targets out of 0 to 1; remove it, or use the loss mse");
       for_each_split(dataset_, [&](const Samples& samples, const std::string& suffix) {
-        check_shares(samples.input, dataset_.divisor, "x" + suffix);
+        if (!dataset_.load) check_shares(samples.input, dataset_.divisor, "x" + suffix);
       });
     }
     for_each_split(dataset_, [](Samples& samples, const std::string&) { samples.target = {}; });
@@ -54,6 +56,9 @@ class TargetReader {
       samples.target = read_split(samples, "y" + suffix);
     });
     format_.shape = sample_shape(dataset_.train.target);
+    // Under another kind of loss, labels are plain numbers.
+    const bool is_yes_or_no = format_.task == Task::binary && format_.meaning.classes.size() == 2;
+    if (format_.task != Task::classification && !is_yes_or_no) format_.meaning.classes.clear();
     if (format_.is_soft) {
       dataset_.classes = format_.shape.back();
       dataset_.classes_origin = text("the last size of y, {}", first.shape());
@@ -162,11 +167,23 @@ std::int64_t TargetFormat::row_size() const {
   return is_per_step ? shape.slice(1, shape.size()).numel() : shape.numel();
 }
 
+void note_input_units(TargetFormat& targets, const InputFormat& input) {
+  if (!targets.is_input || input.mean.empty()) return;
+  Shape per_channel = Shape::filled(input.shape.size(), 1);
+  per_channel[input.channel_dim] = std::ssize(input.mean);
+  const auto for_a_row = [&](const std::vector<double>& values) {
+    const Tensor all = tensor(values, {.dtype = float64}).view(per_channel).expand(targets.shape);
+    return all.reshape({-1, targets.row_size()}).select(0, 0).to_vector<double>();
+  };
+  targets.meaning.mean = for_a_row(input.mean);
+  targets.meaning.std = for_a_row(input.std);
+}
+
 TargetFormat settle_targets(Dataset& dataset, const Section& data, const Section& loss, Task task,
                             const ModelOutline& model) {
   TargetReader reader(dataset, loss, task, model);
   if (!dataset.vocabulary.empty()) return reader.read_text();
-  if (data["target"].is_null()) return reader.read_given();
+  if (!rebuilds_input(data)) return reader.read_given();
   if (!model.takes_tokens) return reader.read_inputs(data);
   // Tokens are rebuilt by choosing among them, so they are labels like any others.
   dataset.classes = 0;

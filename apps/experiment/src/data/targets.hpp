@@ -11,4 +11,7 @@ namespace reel::experiment {
 TargetFormat settle_targets(Dataset& dataset, const Section& data, const Section& loss, Task task,
                             const ModelOutline& model);
 
+/// Where the targets are the inputs, they are normalised as those are, and their meaning must say so.
+void note_input_units(TargetFormat& targets, const InputFormat& input);
+
 }  // namespace reel::experiment

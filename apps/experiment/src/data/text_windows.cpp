@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "config/wording.hpp"
 #include "reel/autograd/ops/creation.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/core/geometry.hpp"
-#include "text_file.hpp"
-#include "unicode.hpp"
+#include "reel/data/text_file.hpp"
+#include "reel/data/unicode.hpp"
 
 namespace reel::experiment {
 namespace {
@@ -16,10 +17,10 @@ constexpr std::size_t largest_text = std::size_t{1} << 30U;
 constexpr std::size_t code_points = 0x110000;
 constexpr std::int32_t no_token = -1;
 
-TextFile read_file(const Section& options) {
+data::TextFile read_file(const Section& options) {
   const std::string& path = options["path"].string();
   try {
-    return read_characters(path, largest_text);
+    return data::read_characters(path, largest_text);
   } catch (const Error& error) {
     options.refuse("path", text("'{}' {}", path, error.what()));
   }
@@ -37,12 +38,12 @@ std::u32string distinct_characters(const std::u32string& characters) {
 }
 
 /// With `spare` zeros at the end. int32 halves the memory of a long text.
-Tensor tokenize(const Section& options, const TextFile& file, const std::u32string& vocabulary,
+Tensor tokenize(const Section& options, const data::TextFile& file, const std::u32string& vocabulary,
                 std::int64_t spare) {
   std::vector<std::int32_t> token_of(code_points, no_token);
   std::int32_t next = 0;
   for (const char32_t character : vocabulary) {
-    if (character == bad_byte) options.refuse("vocabulary", "is not UTF-8");
+    if (character == data::bad_byte) options.refuse("vocabulary", "is not UTF-8");
     if (token_of[character] != no_token)
       options.refuse("vocabulary", text("has {} twice; keep one", character_name(character)));
     token_of[character] = next++;
@@ -75,7 +76,7 @@ Samples windows(const Tensor& tokens, std::int64_t first, std::int64_t count, st
 Dataset read_text_windows(const Section& options) {
   if (!options["target"].is_null())
     options.refuse("target", "does not apply to a text, whose targets are the next characters; remove it");
-  const TextFile file = read_file(options);
+  const data::TextFile file = read_file(options);
   const std::string& path = options["path"].string();
   const std::int64_t context = options["context"].integer();
   const std::int64_t size = std::ssize(file.characters);
@@ -93,7 +94,7 @@ Dataset read_text_windows(const Section& options) {
 
   Dataset dataset{.classes_origin = text("the vocabulary of '{}'", path), .source = path, .overlap = context};
   dataset.vocabulary = options["vocabulary"].is_null() ? distinct_characters(file.characters)
-                                                       : from_utf8(options["vocabulary"].string());
+                                                       : data::from_utf8(options["vocabulary"].string());
   dataset.classes = std::ssize(dataset.vocabulary);
   const Tensor tokens = tokenize(options, file, dataset.vocabulary, context);
   dataset.train = windows(tokens, 0, trained_on - context, 1, context);

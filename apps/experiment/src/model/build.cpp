@@ -1,6 +1,6 @@
 #include "model/build.hpp"
 
-#include "json_path.hpp"
+#include "config/json_path.hpp"
 #include "model/outline.hpp"
 #include "reel/autograd/modes.hpp"
 #include "reel/autograd/ops/creation.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "json_path.hpp"
+#include "config/json_path.hpp"
 #include "model/outline.hpp"
 #include "reel/autograd/modes.hpp"
 #include "reel/autograd/ops/creation.hpp"

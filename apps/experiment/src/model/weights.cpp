@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "json_path.hpp"
+#include "config/json_path.hpp"
 #include "patterns.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/data/files.hpp"
+#include "reel/data/unicode.hpp"
 #include "reel/experiment/run_folder.hpp"
-#include "unicode.hpp"
 
 namespace reel::experiment {
 namespace {
@@ -90,7 +90,7 @@ void inherit_vocabulary(const Section& config) {
         source.skip.kind() == Json::Kind::list ? !source.skip.list().empty() : !source.skip.is_null();
     const std::optional<InputFormat> saved = saved_input_format(source.file);
     if (skips || !saved || saved->vocabulary.empty()) return;
-    config.section("data").value_or("vocabulary", to_utf8(saved->vocabulary));
+    config.section("data").value_or("vocabulary", data::to_utf8(saved->vocabulary));
   });
 }
 

@@ -101,7 +101,7 @@ Loss make_kl_div(const Section& options, const LossContext& context) {
 
 Loss make_bce(const Section& options, const LossContext& context) {
   Loss loss = binary_loss(binary_cross_entropy, BceOptions(), options, context);
-  loss.threshold = 0.5;
+  loss.takes_probabilities = true;
   return loss;
 }
 

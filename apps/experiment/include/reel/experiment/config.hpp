@@ -21,7 +21,7 @@ class ConfigError : public Error {
 /// A config as it was written, before any check of its keys.
 class Config {
  public:
-  /// Paths in `values` are relative to `folder`.
+  /// Paths in `values` are relative to `folder`. They are merged over the file that they name in "extends".
   explicit Config(Json values, std::filesystem::path folder = ".");
   /// Reads JSON with comments, in UTF-8 or UTF-16.
   static Config read(const std::filesystem::path& file);
@@ -29,17 +29,31 @@ class Config {
   /// Takes "optimizer.lr=0.01". The value is JSON or else a bare string, and a path in it is relative to the
   /// working folder.
   void set(std::string_view assignment);
+  /// The same for a value at hand. A path in it is relative to `folder`.
+  void set(std::string_view json_path, Json value, const std::filesystem::path& folder = ".");
 
   const Json& values() const { return values_; }
   /// Whether the value at a JSON path came from `set`.
   bool was_set(std::string_view json_path) const;
+  /// What a path at a JSON path is relative to.
+  const std::filesystem::path& folder_of(std::string_view json_path) const;
   /// The absolute form of a path that was written at a JSON path.
   std::filesystem::path locate(std::string_view json_path, const std::string& written) const;
 
  private:
+  /// Where the value at a JSON path was written, with all that it holds. A later one overrules.
+  struct Origin {
+    std::string json_path;
+    std::filesystem::path folder;
+    bool is_set = false;
+  };
+
+  Config(Json values, std::filesystem::path folder, int depth);
+  static Config read(const std::filesystem::path& file, int depth);
+  void merge(Json& base, const Json& over, const std::string& json_path, const std::filesystem::path& folder);
+
   Json values_;
-  std::filesystem::path folder_;
-  std::vector<std::string> set_paths_;
+  std::vector<Origin> origins_;
 };
 
 /// One checked object of a config, such as a layer, with its defaults filled in.

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "reel/autograd/tensor.hpp"
 #include "reel/experiment/json.hpp"
+#include "reel/experiment/loss.hpp"
 
 namespace reel::experiment {
 
@@ -17,6 +19,8 @@ struct Samples {
   Tensor target = {};
   /// For padded sequences [samples, steps, ...]: int64, the steps of each that count.
   Tensor lengths = {};
+  /// int64: where each is in its file, such as a table's line. Undefined where that is its position.
+  Tensor ids = {};
 
   std::int64_t size() const { return input.size(0); }
   /// A copy of the samples at these positions.
@@ -42,11 +46,32 @@ struct Dataset {
   std::u32string vocabulary = {};
   /// How many training samples share each value, as the windows on a text do. An epoch takes one in so many.
   std::int64_t overlap = 1;
-  /// What the reader had to guess.
+  /// What the targets call for, which chooses the default loss. When left out, their dtype decides.
+  std::optional<Task> task = {};
+  TargetMeaning meaning = {};
+
+  /// For inputs that are too large to keep as they are. The splits then hold keys in their place, and this
+  /// makes the inputs, of `loaded_shape` each, for a batch of keys. It may be called from another thread.
+  std::function<Tensor(const Tensor& keys)> load = {};
+  Shape loaded_shape = {};
+  /// Whether the reader has followed `normalize` itself.
+  bool is_normalized = false;
+  /// How a table's row or an image file became an input. It is saved, so that new ones can follow.
+  Json encoding = {};
+  /// What a report shows of one sample, which is not loaded: an object of texts.
+  std::function<Json(const Samples& sample)> describe = {};
+  /// Tells this data from other data with the same keys.
+  std::uint32_t checksum = 0;
+
+  /// What the reader took the data for.
+  std::vector<std::string> notes = {};
+  /// What it had to guess, or left out.
   std::vector<std::string> warnings = {};
 
   /// The shape of one input.
-  Shape sample_shape() const { return train.input.shape().slice(1, train.input.dim()); }
+  Shape sample_shape() const { return load ? loaded_shape : train.input.shape().slice(1, train.input.dim()); }
+  /// The samples with their inputs in place of any keys.
+  Samples loaded(Samples samples) const;
 };
 
 /// What a model's inputs are. It is saved with the weights.
@@ -79,8 +104,6 @@ class Preprocessing {
   /// The result is on the device.
   Tensor operator()(const Tensor& inputs) const;
   const InputFormat& format() const { return format_; }
-  /// What normalising divides a sample by, in a shape that broadcasts to it.
-  Tensor spread() const;
 
  private:
   InputFormat format_;

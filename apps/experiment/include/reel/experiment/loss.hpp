@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "reel/autograd/tensor.hpp"
 
@@ -16,6 +18,17 @@ enum class Task : std::uint8_t {
   classification,  ///< one class of several: int64 labels [rows], or probabilities [rows, classes]
   binary,          ///< a yes or no for each output, from 0 to 1: [rows, outputs]
   regression       ///< a number for each output: [rows, outputs]
+};
+
+/// What targets stand for, where the data says.
+struct TargetMeaning {
+  /// The name of each class, or of a single yes-or-no's no and yes.
+  std::vector<std::string> classes = {};
+  /// The name of each target in a row.
+  std::vector<std::string> names = {};
+  /// For each number in a row: in its original units it is `mean + std * number`.
+  std::vector<double> mean = {};
+  std::vector<double> std = {};
 };
 
 /// What a data set's targets are, under its loss.
@@ -32,8 +45,11 @@ struct TargetFormat {
   bool is_per_step = false;
   /// A label that occurs in the data and counts for nothing.
   std::optional<std::int64_t> ignored_label = {};
+  TargetMeaning meaning = {};
 
   bool has_labels() const { return task == Task::classification && !is_soft; }
+  /// Whether a sample is one row, and not one for each of its positions.
+  bool has_one_row() const { return task == Task::classification ? shape.empty() : !is_per_step; }
   /// The outputs that a row needs.
   std::int64_t row_size() const;
 };
@@ -55,8 +71,8 @@ struct Loss {
   bool is_sum = false;
   /// Where the mean is weighted by each row's label: the classes' weights, on the CPU.
   Tensor label_weights = {};
-  /// In a binary task, an output above this means yes.
-  double threshold = 0;
+  /// In a binary task, whether the outputs are probabilities rather than their logits.
+  bool takes_probabilities = false;
 };
 
 }  // namespace reel::experiment

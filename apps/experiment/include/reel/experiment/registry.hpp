@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,6 +21,14 @@
 namespace reel::experiment {
 
 struct Registry;
+
+/// What a data type's factory is told.
+struct DataContext {
+  /// For splits and generated data; `data.seed` seeds it.
+  Generator& generator;
+  /// That of the config's loss, if it names one.
+  std::optional<Task> task = {};
+};
 
 /// What a layer's place in the model says about it.
 struct LayerContext {
@@ -87,7 +96,7 @@ class LossTable : private Table<Loss(const Section&, const LossContext&)> {
 
 /// All that a config can name.
 struct Registry {
-  Table<Dataset(const Section&, Generator&)> data;
+  Table<Dataset(const Section&, const DataContext&)> data;
   Table<std::unique_ptr<nn::Module>(const Section&, const LayerContext&)> layers;
   LossTable losses;
   Table<std::unique_ptr<optim::Optimizer>(const Section&, const optim::Params&)> optimizers;

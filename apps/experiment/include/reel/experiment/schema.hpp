@@ -34,15 +34,17 @@ struct Schema {
     path,
     list,
     object,
+    map,
     typed,
     nested,
-    any_of
+    any_of,
+    any
   };
 
   Kind kind;
   Range range;                     ///< of a number, or of a list's length
   std::vector<std::string> words;  ///< to choose from
-  std::vector<Schema> parts;       ///< a list's item, or the alternatives
+  std::vector<Schema> parts;       ///< a list's item, a map's value, or the alternatives
   std::vector<Option> options;     ///< an object's keys
   std::vector<Type> types;         ///< what an object's "type" can name
 };
@@ -80,12 +82,16 @@ Schema word(std::vector<std::string> words);
 Schema path();
 Schema list(Schema item, Range length);
 Schema object(std::vector<Option> options);
+/// An object whose keys are the user's own.
+Schema map(Schema value);
 /// An object whose "type" decides its other keys.
 Schema typed(std::vector<Type> types);
 /// An object of any of the types of the `typed` one that holds it, as a container holds layers.
 Schema nested();
 /// The first alternative that takes the value's kind.
 Schema any_of(std::vector<Schema> alternatives);
+/// Any value at all.
+Schema any();
 /// One such value, or a list of them.
 Schema one_or_list(const Schema& item, Range length = {.min = 1});
 
@@ -93,4 +99,8 @@ Schema one_or_list(const Schema& item, Range length = {.min = 1});
 Option required(std::string name, Schema schema);
 
 }  // namespace schema
+
+/// A config's schema as a JSON Schema (draft 7), by which editors complete and check configs.
+Json to_json_schema(const Schema& config_schema);
+
 }  // namespace reel::experiment

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "reel/experiment/experiment.hpp"
 #include "reel/experiment/json.hpp"
@@ -16,10 +17,26 @@ struct TrainOptions {
   LogLevel log_level = LogLevel::off;
   /// Profiles the training steps, into the log and the folder's profile.txt and trace.json.
   bool profile = false;
+
+  // Callbacks, all on the thread that trains.
+  /// After each step, with its number, counted from 1.
+  std::function<void(std::int64_t step)> on_step = {};
+  /// With each record that goes to metrics.jsonl.
+  std::function<void(const Json& record)> on_record = {};
+  /// Asked after each step. True ends the training there, and the run is evaluated and saved as usual.
+  std::function<bool()> should_finish = {};
+  /// Asked before each step. True saves a checkpoint, and `train` returns with the status "interrupted".
+  std::function<bool()> should_interrupt = {};
 };
 
-/// Trains, evaluates and fills the folder; returns what summary.json holds. Throws Error if the run diverges
-/// or a file cannot be written.
+/// What is in a folder cannot be resumed by this experiment. Nothing there has been changed.
+class ResumeError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Trains, evaluates and fills the folder; returns what summary.json holds. In a folder that holds a run, it
+/// goes on from the checkpoint. Throws Error if the run diverges or a file cannot be written.
 Json train(Experiment& experiment, const RunFolder& folder, const TrainOptions& options = {});
 
 }  // namespace reel::experiment

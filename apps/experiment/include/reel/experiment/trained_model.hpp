@@ -15,9 +15,20 @@ struct TrainedModel {
   Preprocessing preprocessing;
   /// In eval mode.
   std::unique_ptr<nn::Module> model;
+  /// See Dataset.
+  Json encoding = {};
+  TargetFormat targets = {};
+  /// See LossContext.
+  Tensor mean_target = {};
+  /// The outputs in a row.
+  std::int64_t outputs = 0;
+  /// See Loss.
+  bool gives_probabilities = false;
+  Device device = {};
 };
 
-/// Needs only the run's folder, wherever it has been moved, and leaves the default generator as it was.
+/// Needs only the run's folder, wherever it has been moved; a sweep's stands for its best run. It leaves the
+/// default generator as it was.
 TrainedModel load_trained_model(const std::filesystem::path& run, Device device = {},
                                 const Registry& registry = Registry::built_in());
 

@@ -1,0 +1,58 @@
+#include "reel/experiment/trained_model.hpp"
+
+#include "config/conform.hpp"
+#include "model/build.hpp"
+#include "model/weights.hpp"
+#include "reel/core/fail.hpp"
+#include "reel/data/files.hpp"
+#include "reel/experiment/run_folder.hpp"
+#include "run/saved_preprocessing.hpp"
+
+namespace reel::experiment {
+namespace {
+
+/// Building a model draws weights that are then replaced.
+class KeptRandomState {
+ public:
+  KeptRandomState() = default;
+  KeptRandomState(const KeptRandomState&) = delete;
+  KeptRandomState& operator=(const KeptRandomState&) = delete;
+  ~KeptRandomState() { default_generator().set_state(state_); }
+
+ private:
+  RandomState state_ = default_generator().get_state();
+};
+
+/// Only `model` is checked, so the data's type need not be registered.
+std::unique_ptr<nn::Module> rebuild(const Json& config, const InputFormat& input, const Registry& registry) {
+  constexpr std::int64_t any_batch_size = 2;
+  const Schema layers = schema::one_or_list(schema::typed(registry.layers.types()));
+  Json values = Json::Object{{"model", conform_part("model", config["model"], layers)}};
+  const KeptRandomState kept;
+  return build_model(Section(values, ""), first_context(registry, input, any_batch_size)).model;
+}
+
+}  // namespace
+
+TrainedModel load_trained_model(const std::filesystem::path& run, Device device, const Registry& registry) {
+  const RunFolder folder = RunFolder::open(run);
+  const std::optional<InputFormat> input = saved_input_format(folder.model());
+  if (!input) {
+    fail("'{}' does not say what its model takes, so no run wrote it; to start a run from it, use init_from",
+         folder.model().string());
+  }
+  TrainedModel trained{
+      .config = Config::read(folder.config()).values(), .preprocessing = {*input, device}, .device = device};
+  try {
+    load_preprocessing(folder, trained);
+    trained.model = rebuild(trained.config, *input, registry);
+    trained.model->load_state_dict(data::load(folder.model()));
+  } catch (const Error& error) {
+    fail("the run '{}' cannot be loaded: {}", run.string(), error.what());
+  }
+  place_model(*trained.model, device);
+  trained.model->eval();
+  return trained;
+}
+
+}  // namespace reel::experiment

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <forward_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Tables of text, as people and spreadsheets save them. docs/tables.md lists the forms and the limits.
+
+namespace reel::data {
+
+inline constexpr std::int64_t max_csv_columns = 100'000;
+
+struct CsvOptions {
+  /// When left out, a `sep=` line or the contents decide among comma, semicolon, tab and pipe.
+  std::optional<char> separator = {};
+  /// The line of the columns' names, counted from 1, or 0 for none. When left out, title rows are passed.
+  std::optional<std::int64_t> header = {};
+  /// What messages put before the name of one of these options.
+  std::string option_prefix = {};
+};
+
+/// The cells of one row. They last until it is filled again, or its table goes.
+struct CsvRow {
+  std::vector<std::string_view> cells;
+  /// Holds those that had doubled quotes.
+  std::forward_list<std::string> unescaped;
+};
+
+/// A CSV file in memory. Its rows are split when they are read, and threads may read them at once.
+class CsvTable {
+ public:
+  /// Takes a file's bytes, and what messages call the file.
+  CsvTable(std::string bytes, std::string source, const CsvOptions& options = {});
+
+  /// All differ: a column without one is "column 3", and a second "a" is "a.1".
+  const std::vector<std::string>& names() const { return names_; }
+  /// The rows below the names that are not blank.
+  std::int64_t size() const { return std::ssize(rows_); }
+  /// A cell for each name, in UTF-8. Throws Error for a ragged row.
+  std::vector<std::string> row(std::int64_t index) const;
+  /// The same without copies.
+  void read_row(std::int64_t index, CsvRow& row) const;
+
+  /// Where a row starts in the file, counted from 1.
+  std::int64_t line(std::int64_t index) const { return rows_.at(index).line; }
+  /// That of the names; 0 without any.
+  std::int64_t header_line() const { return header_line_; }
+  char separator() const { return separator_; }
+  /// The guess for a file that is neither UTF-8 nor UTF-16.
+  bool is_windows_1252() const { return is_windows_1252_; }
+  const std::string& source() const { return source_; }
+  /// "'a.csv', line 7, column 2 (price)", for a message.
+  std::string place(std::int64_t index, std::size_t column) const;
+
+ private:
+  struct Start {
+    std::size_t offset;
+    std::int64_t line;
+  };
+
+  void read_layout(const CsvOptions& options);
+  void find_rows(Start from);
+  void name_columns(const CsvRow& header);
+
+  std::string text_;
+  std::string source_;
+  char separator_ = ',';
+  bool is_windows_1252_ = false;
+  std::int64_t header_line_ = 0;
+  std::vector<std::string> names_;
+  std::vector<Start> rows_;
+};
+
+/// Reads a file or a pipe.
+CsvTable read_csv(const std::filesystem::path& path, const CsvOptions& options = {});
+
+}  // namespace reel::data
