@@ -7,10 +7,11 @@
 #   make emulated   build build/bin/reel-emulated and the tests that run CUDA code on the CPU
 #   make gpu-bundle pack build/gpu-bundle, which checks and times reel on a machine with a GPU
 #   make gpu-rehearsal  pack it with the emulator in place of CUDA, and run it here
-#   make interop    check reel against PyTorch, NumPy and safetensors (fetches two models from Hugging Face)
+#   make interop    check reel against PyTorch, NumPy, scikit-learn and others (fetches two models from Hugging Face)
 #   make conformance  check reel eval against recorded answers of PyTorch, where they are at hand
 #   make fuzz       fuzz the file readers and the program parser (FUZZ_SECONDS=..., FUZZ_TARGETS=...)
 #   make bench      time reel beside PyTorch, LibTorch, JAX and oneDNN (BENCH_ARGS=--help for options)
+#   make bench-csv  time the loading of a large table beside pandas
 #   make format     format the sources (FILES=... for some)
 #   make lint       check them (FILES=... for some)
 #   make check-all  what CI has no time for
@@ -19,7 +20,7 @@
 BUILD ?= build
 CMAKE_ARGS ?=
 FUZZ_SECONDS ?= 300
-FUZZ_TARGETS ?= npy npz safetensors program
+FUZZ_TARGETS ?= npy npz safetensors csv program
 ifndef JOBS
 JOBS := $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 endif
@@ -44,8 +45,8 @@ build = MAKEFLAGS= MAKELEVEL= cmake --build $(BUILD) --config Release --parallel
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all run test emulated gpu-bundle gpu-programs gpu-rehearsal sanitize interop conformance fuzz bench peers \
-        format lint check-all clean configure packages packages-data packages-onednn packages-emulator
+.PHONY: all run test emulated gpu-bundle gpu-programs gpu-rehearsal sanitize interop conformance fuzz bench \
+        bench-csv peers format lint check-all clean configure packages packages-data packages-onednn packages-emulator
 
 all: configure
 	@$(call build,reel-cli reel-bench)
@@ -85,7 +86,7 @@ sanitize:
 	  CMAKE_ARGS="-DREEL_SANITIZE=ON -DREEL_BUILD_BENCH=OFF $(CMAKE_ARGS)"
 
 interop: packages-data configure
-	@$(call build,reel-cli convert-tensors run-optimizer run-scaler run-module examples)
+	@$(call build,reel-cli convert-tensors convert-image run-optimizer run-scaler run-module examples)
 	REEL="$(abspath $(BUILD))/bin/reel" scripts/peers-python.sh -m pytest tests/interop
 
 conformance: configure
@@ -95,13 +96,17 @@ conformance: configure
 
 fuzz: configure
 	@$(install) python clang fuzz
-	@$(call build,reel_autograd)
+	@$(call build,reel_experiment)
 	@$(first_choices) MAKEFLAGS= MAKELEVEL= JOBS=$(JOBS) scripts/fuzz.sh $(BUILD) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 # Only the tables go to standard output.
 bench: packages-onednn peers configure
 	@$(call build,benchmarks) >&2
 	@scripts/peers-python.sh bench/compare.py --bin $(BUILD)/bin $(BENCH_ARGS)
+
+bench-csv: configure
+	@$(call build,reel-cli) >&2
+	@scripts/peers-python.sh bench/compare_csv.py --bin $(BUILD)/bin
 
 peers:
 	@scripts/peers-python.sh -c ''

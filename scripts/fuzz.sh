@@ -11,7 +11,7 @@ sources=$root/tests/fuzz
 
 for target in "${targets[@]}"; do
   if [[ ! -f $sources/${target}_fuzzer.cpp ]]; then
-    echo "reel: there is no fuzzer '$target'; choose from npy, npz, safetensors and program" >&2
+    echo "reel: there is no fuzzer '$target'; choose from npy, npz, safetensors, csv and program" >&2
     exit 2
   fi
 done

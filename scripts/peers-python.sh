@@ -35,10 +35,18 @@ make_environment() {
 }
 
 has_modules torch jax jaxlib safetensors numpy || make_environment >&2
-for_checks=(pytest huggingface_hub transformers)
-if [[ ${1-} == -m && ${2-} == pytest ]] && ! has_modules "${for_checks[@]}"; then
-  echo "reel: installing ${for_checks[*]} in $peers" >&2
-  "$python" -m pip install --quiet "${for_checks[@]}" >&2
+
+# add_packages MODULE:PACKAGE...
+add_packages() {
+  has_modules "${@%:*}" && return
+  echo "reel: installing ${*#*:} in $peers" >&2
+  "$python" -m pip install --quiet "${@#*:}" >&2
+}
+
+if [[ ${1-} == -m && ${2-} == pytest ]]; then
+  add_packages pytest huggingface_hub transformers tensorboard jsonschema sklearn:scikit-learn PIL:pillow
+elif [[ ${1-} == *compare_csv.py ]]; then
+  add_packages pandas
 fi
 
 # The default is under /tmp, where torch.compile's minutes of work would not last.

@@ -1,8 +1,6 @@
 // The CPU's caching allocator. Fresh memory costs a page fault every 4 KB, which takes longer than most
 // kernels do, and a training step asks for the same sizes as the step before.
 
-#include <sys/mman.h>
-
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
@@ -11,6 +9,7 @@
 #include "reel/core/allocator.hpp"
 #include "reel/core/cuda_runtime.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/core/huge_pages.hpp"
 #include "reel/core/poison.hpp"
 #include "reel/core/pool.hpp"
 #include "size_classes.hpp"
@@ -25,16 +24,13 @@ std::atomic<bool> poisoning{false};
 
 /// Null when the system has no more.
 void* system_allocate(std::size_t bytes) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
   constexpr std::size_t beyond_any_machine = std::size_t{1} << 40U;  // also the sanitizers' limit
   if (bytes >= beyond_any_machine) return nullptr;
   void* block = nullptr;
   if (posix_memalign(&block, bytes >= huge_page ? huge_page : detail::block_alignment, bytes) != 0) {
     return nullptr;
   }
-#ifdef MADV_HUGEPAGE
-  if (bytes >= huge_page) madvise(block, bytes, MADV_HUGEPAGE);  // fewer TLB misses; only a hint
-#endif
+  prefer_huge_pages(block, bytes);
   return block;
 }
 

@@ -122,10 +122,11 @@ TEST_CASE("images stay bytes, and are scaled and normalised batch by batch") {
 
 TEST_CASE("a program's own data is split without overlap, and only training samples give statistics") {
   Registry registry = Registry::built_in();
-  registry.data.add({"ramp", {{"samples", schema::count(), 40}}}, [](const Section& options, Generator&) {
-    const Tensor ramp = arange(options["samples"].integer());
-    return Dataset{.train = {ramp.to(float32).unsqueeze(1), (ramp > 9).to(int64)}, .classes = 2};
-  });
+  registry.data.add(
+      {"ramp", {{"samples", schema::count(), 40}}}, [](const Section& options, const DataContext&) {
+        const Tensor ramp = arange(options["samples"].integer());
+        return Dataset{.train = {ramp.to(float32).unsqueeze(1), (ramp > 9).to(int64)}, .classes = 2};
+      });
   const test::Workspace space;
   const auto build = [&](const std::string& assignment) {
     return prepare_with(

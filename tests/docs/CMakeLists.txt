@@ -1,6 +1,12 @@
 # The C++ blocks of these pages are compiled and run; extract.cmake says how a page is read.
 set(pages README.md docs/tensors.md docs/autograd.md docs/nn.md docs/pytorch.md docs/files.md docs/data.md
-          docs/training.md docs/amp.md docs/loss-scaling.md docs/gpu.md docs/profiling.md)
+          docs/training.md docs/amp.md docs/loss-scaling.md docs/gpu.md docs/profiling.md docs/tables.md
+          docs/images.md)
+set(libraries reel::reel)
+if(TARGET reel::experiment)
+  list(APPEND pages docs/runner.md)
+  list(APPEND libraries reel::experiment)
+endif()
 list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)
 
 set(examples ${CMAKE_CURRENT_BINARY_DIR}/examples.cpp)
@@ -14,6 +20,6 @@ add_custom_command(
 set_source_files_properties(${examples} PROPERTIES COMPILE_OPTIONS
                             "-Wno-unused-variable;-Wno-unused-but-set-variable")
 
-reel_test(docs reel::reel)
+reel_test(docs ${libraries})
 target_sources(test-docs PRIVATE ${examples})
 target_compile_definitions(test-docs PRIVATE REEL_DOCS_SCRATCH="${CMAKE_CURRENT_BINARY_DIR}/scratch")

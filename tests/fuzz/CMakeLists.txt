@@ -11,6 +11,11 @@ if(TARGET reel)
     target_sources(reel_fuzzers PRIVATE program_fuzzer.cpp)
     target_link_libraries(reel_fuzzers PRIVATE reel::eval_syntax)
   endif()
+  if(TARGET reel::experiment)
+    target_sources(reel_fuzzers PRIVATE csv_fuzzer.cpp)
+    target_include_directories(reel_fuzzers PRIVATE ${PROJECT_SOURCE_DIR}/apps/experiment/src)
+    target_link_libraries(reel_fuzzers PRIVATE reel::experiment reel_data_internal)
+  endif()
   return()
 endif()
 
@@ -54,6 +59,14 @@ target_link_libraries(readers PUBLIC nlohmann_json::nlohmann_json ZLIB::ZLIB ${R
 foreach(format npy npz safetensors)
   reel_fuzzer(${format} readers)
 endforeach()
+
+set(runner ${root}/apps/experiment)
+file(GLOB table_sources CONFIGURE_DEPENDS ${root}/data/src/csv/*.cpp ${root}/data/src/text/*.cpp
+     ${runner}/src/csv/*.cpp)
+add_library(tables STATIC ${table_sources})
+target_include_directories(tables PUBLIC ${runner}/include ${runner}/src ${root}/nn/include ${root}/optim/include
+                           ${root}/amp/include PRIVATE ${root}/data/src)
+reel_fuzzer(csv tables ${REEL_LIBRARY_DIR}/libreel_experiment.a ${REEL_LIBRARY_DIR}/libreel_data.a utf8proc)
 
 file(GLOB parser_sources CONFIGURE_DEPENDS ${root}/apps/eval/syntax/src/*.cpp)
 add_library(parser STATIC ${parser_sources})

@@ -41,8 +41,6 @@ Schema Registry::config_schema() const {
   std::vector<Type> optimizer_types = optimizers.types();
   for (Type& type : optimizer_types) type.options.push_back(groups_option(type.options));
   return schema::object({
-      {"$schema", schema::string()},
-      {"extends", schema::path()},
       {"seed", schema::integer({.min = 0}), 0},
       {"device", schema::string(), "auto"},
       precision_option(),
@@ -57,6 +55,8 @@ Schema Registry::config_schema() const {
       {"schedule", schema::typed(schedules.types())},
       {"train", schema::object(train_options()), Json::Object()},
       {"sweep", schema::one_or_list(schema::map(schema::list(schema::any(), {.min = 1})))},
+      {"extends", schema::path()},
+      {"$schema", schema::string()},
   });
 }
 

@@ -1,8 +1,10 @@
 #include "csv/records.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "reel/data/cells.hpp"
+#include "reel/data/csv_cursor.hpp"
 
 namespace reel::data {
 namespace {
@@ -29,35 +31,57 @@ std::size_t after_line_end(std::string_view text, std::size_t offset) {
   return offset + (text.substr(offset, 2) == "\r\n" ? 2 : 1);
 }
 
-RecordEnd split_record(std::string_view text, std::size_t offset, char separator, CsvRow& row) {
+std::string_view CsvCursor::take_cell(CsvRow& row) {
   const auto end_of_cell = [&](std::size_t at) {
-    while (at < text.size() && text[at] != separator && text[at] != '\n' && text[at] != '\r') ++at;
+    while (at < text_.size() && !is_cell_end(text_[at])) ++at;
     return at;
   };
+  const auto stop = [&](const char* fault) {
+    fault_ = fault;
+    has_cell_ = false;
+    return std::string_view();
+  };
+  std::size_t end = end_of_cell(offset_);
+  std::string_view cell = trim(text_.substr(offset_, end - offset_));
+  if (cell.starts_with('"')) {
+    const auto opening = static_cast<std::size_t>(cell.data() - text_.data());
+    const std::size_t closing = find_closing_quote(text_, opening);
+    if (closing == none) return stop("opens a quote that is never closed; close it");
+    const std::string_view quoted = text_.substr(opening + 1, closing - opening - 1);
+    const std::size_t after = end_of_cell(closing + 1);
+    if (trim(text_.substr(closing + 1, after - closing - 1)).empty()) {
+      cell = unescape(quoted, row);
+      end = after;
+    } else if (quoted.find_first_of("\r\n") != none) {
+      // Within one line such quotes are text, as in: "Big" Joe. Across lines they would swallow rows.
+      return stop("opens a quote that is not closed at the cell's end; close it");
+    }
+  }
+  pass_cell(end);
+  return cell;
+}
+
+bool CsvCursor::take_long_number(const char* digits_end, double& number) {
+  if (!is_cell_end(*digits_end) && *digits_end != 'e' && *digits_end != 'E') return false;
+  const auto [end, error] = std::from_chars(text_.data() + offset_, text_.data() + text_.size(), number);
+  if (error != std::errc() || end < digits_end || !is_cell_end(*end)) return false;
+  pass_cell(end - text_.data());
+  return true;
+}
+
+std::size_t CsvCursor::after_line_end(std::size_t end) const { return data::after_line_end(text_, end); }
+
+RecordEnd split_record(std::string_view text, std::size_t offset, char separator, CsvRow& row) {
   row.cells.clear();
   row.unescaped.clear();
-  for (;;) {
-    if (std::ssize(row.cells) > max_csv_columns) return {offset, "is beyond the limit of 100,000 columns"};
-    std::size_t end = end_of_cell(offset);
-    std::string_view cell = trim(text.substr(offset, end - offset));
-    if (cell.starts_with('"')) {
-      const auto opening = static_cast<std::size_t>(cell.data() - text.data());
-      const std::size_t closing = find_closing_quote(text, opening);
-      if (closing == none) return {offset, "opens a quote that is never closed; close it"};
-      const std::string_view quoted = text.substr(opening + 1, closing - opening - 1);
-      const std::size_t after = end_of_cell(closing + 1);
-      if (trim(text.substr(closing + 1, after - closing - 1)).empty()) {
-        cell = unescape(quoted, row);
-        end = after;
-      } else if (quoted.find_first_of("\r\n") != none) {
-        // Within one line such quotes are text, as in: "Big" Joe. Across lines they would swallow rows.
-        return {offset, "opens a quote that is not closed at the cell's end; close it"};
-      }
-    }
-    row.cells.push_back(cell);
-    if (end == text.size() || text[end] != separator) return {after_line_end(text, end)};
-    offset = end + 1;
+  CsvCursor cursor(text.substr(offset), separator);
+  while (cursor.has_cell()) {
+    if (std::ssize(row.cells) > max_csv_columns)
+      return {offset + cursor.offset(), "is beyond the limit of 100,000 columns"};
+    const std::string_view cell = cursor.take_cell(row);
+    if (!cursor.fault()) row.cells.push_back(cell);
   }
+  return {offset + cursor.offset(), cursor.fault()};
 }
 
 std::size_t count_filled(const CsvRow& row) {

@@ -14,7 +14,7 @@ struct RecordEnd {
   const char* fault = nullptr;
 };
 
-/// Splits the record at `offset`, which goes on over line ends within quotes. Spaces outside quotes go.
+/// Takes all the cells of the record at `offset`.
 RecordEnd split_record(std::string_view text, std::size_t offset, char separator, CsvRow& row);
 
 /// The offset after the line end at `offset`, or the text's size.

@@ -85,8 +85,8 @@ void CsvTable::read_layout(const CsvOptions& options) {
   }
   const std::optional<char> given = options.separator ? options.separator : stated;
   separator_ = given ? *given : guess_separator(all.substr(start), options.option_prefix + "separator");
-  if (separator_ == '"' || separator_ == '\n' || separator_ == '\r' || (separator_ & 0x80) != 0)
-    fail("cannot be split at a quote, a line end or a part of a character; set {}separator",
+  if (std::string_view(";,|\t :~^#!/").find(separator_) == std::string_view::npos)
+    fail("cannot be split at that character; set {}separator to a tab, a space or one of ,;|:~^#!/",
          options.option_prefix);
   if (options.header.value_or(0) <= 0) start += find_header(all.substr(start), separator_);
 

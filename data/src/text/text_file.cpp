@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "reel/core/fail.hpp"
+#include "reel/core/huge_pages.hpp"
 #include "reel/data/atomic_file.hpp"
 #include "reel/data/unicode.hpp"
 
@@ -55,10 +56,11 @@ std::string without_utf16_or_mark(std::string contents) {
 }
 
 void skip_ascii(std::string_view& bytes) {
-  for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
-    std::memcpy(&word, bytes.data(), sizeof word);
-    if ((word & 0x8080808080808080) != 0) return;
+  for (std::uint64_t words[4]; bytes.size() >= sizeof words; bytes.remove_prefix(sizeof words)) {
+    std::memcpy(words, bytes.data(), sizeof words);
+    if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080) != 0) break;
   }
+  while (!bytes.empty() && (bytes[0] & 0x80) == 0) bytes.remove_prefix(1);
 }
 
 }  // namespace
@@ -78,6 +80,7 @@ std::string read_bytes(const std::filesystem::path& file, std::size_t max_bytes)
   if (const std::size_t size = file_size(file, has_no_size); !has_no_size) {
     check_size(size);
     bytes.reserve(size);
+    prefer_huge_pages(bytes.data(), size);
   }
   char block[65536];
   while (!std::feof(stream.get())) {
@@ -101,7 +104,7 @@ DecodedText decode_text(std::string bytes) {
   for (skip_ascii(rest); !rest.empty(); skip_ascii(rest)) {
     const char32_t code = take_character(rest);
     if (code == bad_byte && bad++ == 0) first_bad = bytes.size() - rest.size() - 1;
-    if (code != bad_byte && code >= 0x80) ++multi_byte;
+    if (code != bad_byte) ++multi_byte;
   }
   if (bad == 0) return {std::move(bytes)};
   // Windows-1252 now and then looks like UTF-8 by chance, but not more often than it fails to.

@@ -10,6 +10,8 @@
 #include "parallel.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/core/geometry.hpp"
+#include "reel/core/huge_pages.hpp"
+#include "reel/data/csv_cursor.hpp"
 
 namespace reel::experiment {
 namespace {
@@ -44,43 +46,110 @@ std::optional<double> value_of(std::string_view cell, const Column& column, cons
   return fits ? std::optional(number->value) : std::nullopt;
 }
 
+constexpr std::int64_t run_size = 8192;
+
+/// Fills columns in runs of rows, which threads share.
+class ColumnReader {
+ public:
+  ColumnReader(CsvFile& file, const std::vector<ColumnRequest>& requests)
+      : file_(file),
+        requests_(requests),
+        columns_(survey_columns(file, requests)),
+        spellings_(columns_.size()),
+        positions_(file.table.names().size()) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const Column& column = columns_[i];
+      if (column.is_skipped) continue;
+      Position& position = positions_[column.position];
+      const bool is_plain =
+          column.kind == ColumnKind::number && position.columns.empty() && !file.missing.has_numbers();
+      position.decimal = is_plain ? column.decimal : '\0';
+      position.columns.push_back(i);
+    }
+  }
+
+  std::vector<Column> read() {
+    const std::int64_t runs = ceil_div(file_.rows, run_size);
+    for_each_in_parallel(std::ssize(columns_), [&](std::int64_t i) {
+      Column& column = columns_[i];
+      if (column.is_skipped) return;
+      column.values.reserve(file_.rows);
+      prefer_huge_pages(column.values.data(), file_.rows * sizeof(double));
+      column.values.resize(file_.rows);
+      if (column.kind == ColumnKind::category) spellings_[i].resize(runs);
+    });
+    for_each_in_parallel(runs, [&](std::int64_t run) { read_run(run); });
+    for_each_in_parallel(std::ssize(columns_), [&](std::int64_t i) {
+      if (!spellings_[i].empty()) gather_categories(columns_[i], spellings_[i], run_size);
+    });
+    return std::move(columns_);
+  }
+
+ private:
+  /// A place in a row.
+  struct Position {
+    /// Those that read it.
+    std::vector<std::size_t> columns;
+    /// Where its plain numbers need no further look, their decimal mark; otherwise 0.
+    char decimal = 0;
+  };
+
+  /// One value for each column.
+  void read_row(std::int64_t row, double* values, data::CsvRow& split) {
+    data::CsvCursor cursor(file_.table.text_from(row), file_.table.separator());
+    auto next = positions_.begin();
+    for (; next != positions_.end() && cursor.has_cell(); ++next) {
+      if (next->decimal != 0 && cursor.take_number(next->decimal, values[next->columns[0]])) continue;
+      const std::string_view cell = data::trim(cursor.take_cell(split));
+      for (const std::size_t i : next->columns) values[i] = read_cell(cell, i, row);
+    }
+    split.unescaped.clear();
+    // The table knows which rows of another length are faults, and how to say so.
+    if (next != positions_.end() || cursor.has_cell() || cursor.fault()) file_.table.read_row(row, split);
+  }
+
+  /// A few rows at a time, since the columns' ends compete for the same places in the cache.
+  void read_run(std::int64_t run) {
+    constexpr std::int64_t tile_rows = 64;
+    const std::int64_t end = std::min(file_.rows, (run + 1) * run_size);
+    const std::int64_t width = std::ssize(columns_);
+    std::vector<double> tile(std::min(tile_rows, end) * width);
+    data::CsvRow split;
+    for (std::int64_t first = run * run_size; first < end; first += tile_rows) {
+      const std::int64_t count = std::min(tile_rows, end - first);
+      for (std::int64_t row = 0; row < count; ++row) read_row(first + row, tile.data() + row * width, split);
+      for (std::int64_t i = 0; i < width; ++i) {
+        if (columns_[i].is_skipped) continue;
+        for (std::int64_t row = 0; row < count; ++row)
+          columns_[i].values[first + row] = tile[row * width + i];
+      }
+    }
+  }
+
+  double read_cell(std::string_view cell, std::size_t i, std::int64_t row) {
+    const Column& column = columns_[i];
+    if (file_.missing.has(cell)) return NAN;
+    if (column.kind == ColumnKind::category)
+      return static_cast<double>(spellings_[i][row / run_size].add(cell));
+    if (const std::optional<double> value = value_of(cell, column, file_.missing)) return *value;
+    if (MissingCells::means_none(cell)) return NAN;
+    file_.table.row(row);  // a ragged row is the likelier cause
+    fail("{}: {} {}", file_.table.place(row, column.position), excerpt(std::string(cell)),
+         explain_misfit(column, cell, requests_[i].kind.has_value()));
+  }
+
+  const CsvFile& file_;
+  const std::vector<ColumnRequest>& requests_;
+  std::vector<Column> columns_;
+  /// For each column of categories, those of each run.
+  std::vector<std::vector<Spellings>> spellings_;
+  std::vector<Position> positions_;
+};
+
 }  // namespace
 
 std::vector<Column> read_columns(CsvFile& file, const std::vector<ColumnRequest>& requests) {
-  constexpr std::int64_t run_size = 8192;
-  const std::int64_t runs = ceil_div(file.rows, run_size);
-  std::vector<Column> columns = survey_columns(file, requests);
-  std::vector<std::vector<Spellings>> spellings(columns.size());
-  for_each_in_parallel(std::ssize(columns), [&](std::int64_t i) {
-    if (columns[i].is_skipped) return;
-    columns[i].values.resize(file.rows, NAN);
-    if (columns[i].kind == ColumnKind::category) spellings[i].resize(runs);
-  });
-
-  for_each_in_parallel(runs, [&](std::int64_t run) {
-    data::CsvRow split;
-    for (std::int64_t row = run * run_size; row < std::min(file.rows, (run + 1) * run_size); ++row) {
-      file.table.read_row(row, split);
-      for (std::size_t i = 0; i < columns.size(); ++i) {
-        Column& column = columns[i];
-        const std::string_view cell = data::trim(split.cells[column.position]);
-        if (column.is_skipped || file.missing.has(cell)) continue;
-        if (column.kind == ColumnKind::category) {
-          column.values[row] = static_cast<double>(spellings[i][run].add(cell));
-        } else if (const std::optional<double> value = value_of(cell, column, file.missing)) {
-          column.values[row] = *value;
-        } else if (!MissingCells::means_none(cell)) {
-          fail("{}: {} {}", file.table.place(row, column.position), excerpt(std::string(cell)),
-               explain_misfit(column, cell, requests[i].kind.has_value()));
-        }
-      }
-    }
-  });
-
-  for_each_in_parallel(std::ssize(columns), [&](std::int64_t i) {
-    if (!spellings[i].empty()) gather_categories(columns[i], spellings[i], run_size);
-  });
-  return columns;
+  return ColumnReader(file, requests).read();
 }
 
 std::vector<double> distinct_values(const Column& column, std::size_t limit) {

@@ -30,6 +30,7 @@ class MissingCells {
   static bool means_none(std::string_view cell) { return cell == "None" || cell == "NaT"; }
   /// Such as -999, however it is written.
   bool has(double number) const;
+  bool has_numbers() const { return !numbers_.empty(); }
 
  private:
   bool has_word(std::string_view cell) const;

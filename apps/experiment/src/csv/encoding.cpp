@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "config/json_lists.hpp"
@@ -19,12 +20,28 @@ constexpr float unseen_category = -1;
 
 std::int64_t packed_size(const Feature& feature) { return 1 + 2 * std::ssize(feature.cycles); }
 
-void pack_number(const Feature& feature, double value, float* packed) {
-  *packed++ = static_cast<float>((value - feature.mean) / feature.std);
+/// Writes a feature's floats for some rows, `stride` apart. `places` has those of a column's categories.
+void pack_feature(const Feature& feature, const double* values, const std::vector<float>& places,
+                  std::span<const std::int64_t> rows, float* packed, std::int64_t stride) {
+  const auto fill = [&](const auto& convert) {
+    for (std::int64_t i = 0; i < std::ssize(rows); ++i)
+      packed[i * stride] = static_cast<float>(convert(values[rows[i]]));
+    ++packed;
+  };
+  if (feature.kind == ColumnKind::category) {
+    fill([&](double place) { return std::isnan(place) ? NAN : places[static_cast<std::size_t>(place)]; });
+    return;
+  }
+  fill([&feature, mean = feature.mean, gain = 1 / feature.std](double value) {
+    const double scaled = (value - mean) * gain;
+    if (std::abs(scaled) > std::numeric_limits<float>::max())
+      fail("the column {} has {}, which is beyond float32; mend it", excerpt(feature.name), value);
+    return scaled;
+  });
   for (const double period : feature.cycles) {
-    const double angle = 2 * std::numbers::pi * std::fmod(value, period) / period;
-    *packed++ = static_cast<float>(std::sin(angle));
-    *packed++ = static_cast<float>(std::cos(angle));
+    const auto angle = [=](double days) { return 2 * std::numbers::pi * std::fmod(days, period) / period; };
+    fill([&](double days) { return std::sin(angle(days)); });
+    fill([&](double days) { return std::cos(angle(days)); });
   }
 }
 
@@ -131,25 +148,14 @@ Tensor TableEncoding::pack(std::span<const Column> columns, std::span<const std:
       return !std::isnan(value) && places[i][static_cast<std::size_t>(value)] == unseen_category;
     });
   }
-  constexpr std::int64_t run_size = 1024;
+  constexpr std::int64_t run_size = 256;
   Tensor packed = empty({rows.size(), packed_width_}, {.dtype = float32});
   auto* const all = packed.data_ptr<float>();
   for_each_in_parallel(ceil_div(std::ssize(rows), run_size), [&](std::int64_t run) {
-    const std::int64_t end = std::min(std::ssize(rows), (run + 1) * run_size);
-    std::int64_t offset = 0;
-    for (std::size_t i = 0; i < features_.size(); offset += packed_size(features_[i++])) {
-      for (std::int64_t at = run * run_size; at < end; ++at) {
-        const double value = columns[i].values[rows[at]];
-        float* const out = all + at * packed_width_ + offset;
-        if (features_[i].kind == ColumnKind::category) {
-          *out = std::isnan(value) ? NAN : places[i][static_cast<std::size_t>(value)];
-          continue;
-        }
-        pack_number(features_[i], value, out);
-        if (std::isinf(*out))
-          fail("the column {} has {}, which is beyond float32; mend it", excerpt(features_[i].name), value);
-      }
-    }
+    const auto part = rows.subspan(run * run_size, std::min(run_size, std::ssize(rows) - run * run_size));
+    float* out = all + run * run_size * packed_width_;
+    for (std::size_t i = 0; i < features_.size(); out += packed_size(features_[i++]))
+      pack_feature(features_[i], columns[i].values.data(), places[i], part, out, packed_width_);
   });
   return packed;
 }

@@ -12,22 +12,6 @@ namespace {
 
 constexpr std::size_t most_categories = 100'000;
 
-struct Extent {
-  std::int64_t count = 0;
-  double min = HUGE_VAL;
-  double max = -HUGE_VAL;
-};
-
-Extent extent_of(const Column& column, std::span<const std::int64_t> rows) {
-  Extent extent;
-  for (const std::int64_t row : rows) {
-    const double value = column.values[row];
-    if (!std::isnan(value))
-      extent = {extent.count + 1, std::min(extent.min, value), std::max(extent.max, value)};
-  }
-  return extent;
-}
-
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::count(words, word) > 0;
 }
@@ -66,18 +50,17 @@ FeatureChoice left_out(const std::string& reason) { return {std::nullopt, reason
 
 /// The year, the week and the day, each where the dates go round twice and do not all stand at one place.
 std::vector<double> cycles_of(const Column& column, std::span<const std::int64_t> rows,
-                              const Extent& extent) {
+                              const Statistics& seen) {
   constexpr double year = 365.2425;
   const auto differs_by = [&](double period) {
     return std::ranges::any_of(rows, [&](std::int64_t row) {
-      return std::abs(std::remainder(column.values[row] - extent.min, period)) > 0.01 * period;
+      return std::abs(std::remainder(column.values[row] - seen.min, period)) > 0.01 * period;
     });
   };
   std::vector<double> cycles;
   for (const double period : {year, 7.0, 1.0}) {
-    const bool is_time_alone = period == 1 && extent.min >= 0 && extent.max <= 1;
-    if ((extent.max - extent.min >= 2 * period || is_time_alone) && differs_by(period))
-      cycles.push_back(period);
+    const bool is_time_alone = period == 1 && seen.min >= 0 && seen.max <= 1;
+    if ((seen.max - seen.min >= 2 * period || is_time_alone) && differs_by(period)) cycles.push_back(period);
   }
   return cycles;
 }
@@ -109,22 +92,31 @@ FeatureChoice choose_categories(const Column& column, std::span<const std::int64
 
 }  // namespace
 
-Moments moments_of(const Column& column, std::span<const std::int64_t> rows) {
-  const auto mean_of = [&](const auto& term) {
-    double sum = 0;
-    std::int64_t count = 0;
-    for (const std::int64_t row : rows) {
-      if (std::isnan(column.values[row])) continue;
-      sum += term(column.values[row]);
-      ++count;
-    }
-    return sum / static_cast<double>(count);
-  };
-  const double mean = mean_of([](double value) { return value; });
-  const double spread = std::sqrt(mean_of([&](double value) { return (value - mean) * (value - mean); }));
-  if (!std::isfinite(spread))
+Statistics statistics_of(const Column& column, std::span<const std::int64_t> rows) {
+  // Sums are of the distance from one of the values, so a mean that dwarfs the spread does not cancel it.
+  const auto first =
+      std::ranges::find_if(rows, [&](std::int64_t row) { return !std::isnan(column.values[row]); });
+  if (first == rows.end()) return {};
+  const double origin = column.values[*first];
+  double min = origin;
+  double max = origin;
+  double sum = 0;
+  double squares = 0;
+  std::int64_t count = 0;
+  for (const std::int64_t row : rows) {
+    const double value = column.values[row];
+    if (std::isnan(value)) continue;
+    min = std::min(min, value);
+    max = std::max(max, value);
+    sum += value - origin;
+    squares += (value - origin) * (value - origin);
+    ++count;
+  }
+  if (!std::isfinite(squares))
     fail("the column {} has numbers too large to square; mend them", excerpt(column.name));
-  return {mean, spread > 1e-14 * std::abs(mean) ? spread : 1};
+  const double shift = sum / static_cast<double>(count);
+  const double variance = squares / static_cast<double>(count) - shift * shift;
+  return {count, min, max, origin + shift, variance > 0 ? std::sqrt(variance) : 1};
 }
 
 FeatureChoice choose_feature(Column& column, std::span<const std::int64_t> rows,
@@ -133,12 +125,12 @@ FeatureChoice choose_feature(Column& column, std::span<const std::int64_t> rows,
     return left_out(text("{}, with more than {} different values", column.is_wordy ? "free text" : "an id",
                          most_usual_categories));
   }
-  const Extent extent = extent_of(column, rows);
-  const std::int64_t missing = std::ssize(rows) - extent.count;
-  if (extent.count == 0) return left_out("empty");
+  const Statistics seen = statistics_of(column, rows);
+  const std::int64_t missing = std::ssize(rows) - seen.count;
+  if (seen.count == 0) return left_out("empty");
   // One word among blanks is a tick in a box.
   const bool is_tick = column.kind == ColumnKind::category && missing > 0;
-  if (extent.min == extent.max && !is_tick && !options.is_demanded) return left_out("a constant");
+  if (seen.min == seen.max && !is_tick && !options.is_demanded) return left_out("a constant");
   if (column.kind == ColumnKind::number && !options.is_demanded && !options.is_only_column) {
     if (is_row_number(column)) return left_out("an id, which counts the rows");
     if (is_named_like_id(column) && is_whole(column)) {
@@ -149,14 +141,13 @@ FeatureChoice choose_feature(Column& column, std::span<const std::int64_t> rows,
   }
   FeatureChoice choice;
   if (column.kind == ColumnKind::category) {
-    choice = choose_categories(column, rows, extent.count, options);
+    choice = choose_categories(column, rows, seen.count, options);
   } else {
-    const Moments moments = moments_of(column, rows);
     const bool is_date = column.kind == ColumnKind::date;
-    choice.feature = {column.name, column.kind, column.unit, moments.mean, moments.std};
-    if (is_date) choice.feature->cycles = cycles_of(column, rows, extent);
+    choice.feature = {column.name, column.kind, column.unit, seen.mean, seen.std};
+    if (is_date) choice.feature->cycles = cycles_of(column, rows, seen);
     if (!is_date && !options.standardises)
-      choice.feature = {column.name, column.kind, column.unit, 0, 1, moments.mean};
+      choice.feature = {column.name, column.kind, column.unit, 0, 1, seen.mean};
     choice.verdict = is_date ? "a date" : column.unit.empty() ? "a number" : "a number in " + column.unit;
   }
   if (choice.feature && missing > 0)

@@ -9,14 +9,17 @@
 
 namespace reel::experiment {
 
-struct Moments {
+struct Statistics {
+  std::int64_t count = 0;
+  double min = 0;
+  double max = 0;
   double mean = 0;
   /// The population's; 1 for a constant.
   double std = 1;
 };
 
 /// Over the rows where the column has a value.
-Moments moments_of(const Column& column, std::span<const std::int64_t> rows);
+Statistics statistics_of(const Column& column, std::span<const std::int64_t> rows);
 
 struct FeatureOptions {
   /// Whether the config says what the column is, so that it is used whatever it looks like.

@@ -47,6 +47,7 @@ std::string column_key(std::string_view name) {
 std::string category_key(std::string_view cell, char decimal) {
   constexpr double exact_below = 1e15;
   std::string key = folded(cell);
+  if (key.size() > 1 && key.ends_with('.') && key[key.size() - 2] >= 'a') key.pop_back();
   const std::optional<data::WrittenNumber> number = data::parse_number(key, decimal);
   // Codes such as "1e5" and "1+" are not the numbers that they could be read as.
   const bool is_plain =

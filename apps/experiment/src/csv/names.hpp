@@ -17,7 +17,7 @@ std::string folded(std::string_view text);
 /// Also takes '_' and '-' for a space.
 std::string column_key(std::string_view name);
 
-/// Also takes 1.0 for 1, and any decimal mark for a point.
+/// Also takes "yes." for "yes", 1.0 for 1, and any decimal mark for a point.
 std::string category_key(std::string_view cell, char decimal = '.');
 
 /// Finds a name as it is spelt, or else by its key.

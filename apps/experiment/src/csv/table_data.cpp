@@ -151,10 +151,24 @@ class TableReader {
     return settle_target_rows(*file_, targets_, *dataset_.task, dataset_.meaning);
   }
 
+  /// A slip of the keys makes a class of its own.
+  void warn_of_lone_classes(const std::vector<std::int64_t>& labels) {
+    std::vector<std::int64_t> sizes(dataset_.meaning.classes.size());
+    for (const std::int64_t label : labels) ++sizes[label];
+    std::vector<std::string> lone;
+    for (std::size_t label = 0; label < sizes.size(); ++label) {
+      if (sizes[label] == 1) lone.push_back(dataset_.meaning.classes[label]);
+    }
+    if (!lone.empty())
+      file_->warnings.push_back(text("'{}': these classes have one row each, and may be misspelt: {}",
+                                     dataset_.source, list_names(lone)));
+  }
+
   void split(const std::vector<std::int64_t>& rows) {
     std::vector<std::int64_t> labels;
     if (!dataset_.meaning.classes.empty())
       labels = pack_targets(targets_, rows, Task::classification, {}).to_vector<std::int64_t>();
+    warn_of_lone_classes(labels);
     const std::vector<bool> held = split_table(
         options_, *file_, split_by_.empty() ? nullptr : split_by_.data(), rows, labels, context_.generator);
     train_rows_.reserve(rows.size());
@@ -225,9 +239,9 @@ class TableReader {
     if (targets_.empty()) dataset_.meaning = encoding.meaning();
     if (dataset_.task != Task::regression) return;
     for (const Column& target : targets_) {
-      const Moments moments = moments_of(target, train_rows_);
-      dataset_.meaning.mean.push_back(moments.mean);
-      dataset_.meaning.std.push_back(moments.std);
+      const Statistics seen = statistics_of(target, train_rows_);
+      dataset_.meaning.mean.push_back(seen.mean);
+      dataset_.meaning.std.push_back(seen.std);
     }
   }
 

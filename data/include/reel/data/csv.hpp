@@ -45,6 +45,10 @@ class CsvTable {
   std::vector<std::string> row(std::int64_t index) const;
   /// The same without copies.
   void read_row(std::int64_t index, CsvRow& row) const;
+  /// The text from a row's start to the end of the file.
+  std::string_view text_from(std::int64_t index) const {
+    return std::string_view(text_).substr(rows_.at(index).offset);
+  }
 
   /// Where a row starts in the file, counted from 1.
   std::int64_t line(std::int64_t index) const { return rows_.at(index).line; }
