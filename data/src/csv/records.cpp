@@ -1,6 +1,7 @@
 #include "csv/records.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "reel/data/cells.hpp"
@@ -61,10 +62,28 @@ std::string_view CsvCursor::take_cell(CsvRow& row) {
   return cell;
 }
 
-bool CsvCursor::take_long_number(const char* digits_end, double& number) {
-  if (!is_cell_end(*digits_end) && *digits_end != 'e' && *digits_end != 'E') return false;
-  const auto [end, error] = std::from_chars(text_.data() + offset_, text_.data() + text_.size(), number);
-  if (error != std::errc() || end < digits_end || !is_cell_end(*end)) return false;
+double CsvCursor::over_power_of_ten(std::uint64_t whole, std::int64_t n) {
+  static constexpr auto powers_of_five = [] {
+    std::array<std::uint64_t, most_decimals + 1> powers{1};
+    for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 5 * powers[i - 1];
+    return powers;
+  }();
+  if (whole == 0) return 0;
+  // It is whole / 5^n / 2^n. A quotient of 62 or 63 bits, whose last bit notes any remainder, rounds to a
+  // double as the true one does.
+  const int whole_shift = std::countl_zero(whole) + 62;
+  const int five_shift = std::countl_zero(powers_of_five[n]);
+  const __uint128_t dividend = __uint128_t{whole} << whole_shift;
+  const std::uint64_t divisor = powers_of_five[n] << five_shift;
+  auto quotient = static_cast<std::uint64_t>(dividend / divisor);
+  if (quotient * divisor != static_cast<std::uint64_t>(dividend)) quotient |= 1U;
+  const auto power_of_two = std::bit_cast<double>((1023 + five_shift - whole_shift - n) << 52);
+  return static_cast<double>(static_cast<std::int64_t>(quotient)) * power_of_two;
+}
+
+bool CsvCursor::take_rare_number(const char* end, double& number) {
+  const auto [stop, error] = std::from_chars(text_.data() + offset_, end, number);
+  if (error != std::errc() || stop != end) return false;
   pass_cell(end - text_.data());
   return true;
 }

@@ -8,6 +8,7 @@
 #include "reel/data/cells.hpp"
 #include "reel/data/csv.hpp"
 #include "reel/data/text_file.hpp"
+#include "text/mapped_text.hpp"
 
 namespace reel::data {
 namespace {
@@ -38,16 +39,23 @@ std::optional<char> stated_separator(std::string_view line) {
 /// The next place of one character. It is searched for again only when the reader has passed it.
 class Next {
  public:
-  Next(std::string_view text, char wanted) : text_(text), wanted_(wanted), at_(text.find(wanted)) {}
-  std::size_t from(std::size_t offset) {
-    if (at_ < offset) at_ = text_.find(wanted_, offset);
-    return std::min(at_, text_.size());
+  Next(std::string_view text, char wanted) : text_(text), wanted_(wanted) {}
+  /// `end` if there is none before it.
+  std::size_t from(std::size_t offset, std::size_t end) {
+    // Only a little way ahead, so that the searches for several characters share the cache.
+    constexpr std::size_t reach = 16384;
+    if (at_ < offset) at_ = offset;
+    while (at_ < end && text_[at_] != wanted_) {
+      const std::string_view ahead = text_.substr(at_, reach);
+      at_ += std::min(ahead.find(wanted_), ahead.size());
+    }
+    return std::min(at_, end);
   }
 
  private:
   std::string_view text_;
   char wanted_;
-  std::size_t at_;
+  std::size_t at_ = 0;
 };
 
 std::size_t split_or_fail(std::string_view text, std::size_t offset, char separator, CsvRow& row) {
@@ -63,14 +71,19 @@ std::size_t split_or_fail(std::string_view text, std::size_t offset, char separa
 CsvTable::CsvTable(std::string bytes, std::string source, const CsvOptions& options)
     : source_(std::move(source)) {
   try {
-    refuse_other_formats(bytes);
-    DecodedText decoded = decode_text(std::move(bytes));
-    text_ = std::move(decoded.utf8);
-    is_windows_1252_ = decoded.is_windows_1252;
+    decode(std::move(bytes));
     read_layout(options);
   } catch (const Error& error) {
     fail("'{}' {}", source_, error.what());
   }
+}
+
+void CsvTable::decode(std::string bytes) {
+  refuse_other_formats(bytes);
+  const auto decoded = std::make_shared<const DecodedText>(decode_text(std::move(bytes)));
+  owner_ = decoded;
+  text_ = decoded->utf8;
+  is_windows_1252_ = decoded->is_windows_1252;
 }
 
 void CsvTable::read_layout(const CsvOptions& options) {
@@ -112,12 +125,12 @@ void CsvTable::find_rows(Start from) {
   Next quote(all, '"');
   CsvRow row;
   while (from.offset < all.size()) {
-    const std::size_t line_end = std::min(line_feed.from(from.offset), carriage_return.from(from.offset));
+    const std::size_t line_end = carriage_return.from(from.offset, line_feed.from(from.offset, all.size()));
     Start next{after_line_end(all, line_end), from.line + 1};
     const char first = all[from.offset];
     // Most rows are one line and plainly not blank, which is known without splitting them.
     bool is_filled =
-        first > ' ' && first < '\x7F' && first != separator_ && quote.from(from.offset) >= line_end;
+        first > ' ' && first < '\x7F' && first != separator_ && quote.from(from.offset, line_end) == line_end;
     if (!is_filled) {
       const std::size_t end = split_or_fail(all, from.offset, separator_, row);
       if (end > next.offset)
@@ -176,13 +189,20 @@ std::string CsvTable::place(std::int64_t index, std::size_t column) const {
 }
 
 CsvTable read_csv(const std::filesystem::path& path, const CsvOptions& options) {
-  std::string bytes;
+  CsvTable table(path.string());
   try {
-    bytes = read_bytes(path, largest_file);
+    if (const std::optional<MappedText> mapped =
+            options.memory_map ? map_utf8(path, largest_file) : std::nullopt) {
+      table.owner_ = mapped->mapping;
+      table.text_ = mapped->utf8;
+    } else {
+      table.decode(read_bytes(path, largest_file));
+    }
+    table.read_layout(options);
   } catch (const Error& error) {
     fail("'{}' {}", path.string(), error.what());
   }
-  return {std::move(bytes), path.string(), options};
+  return table;
 }
 
 }  // namespace reel::data

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -53,14 +52,6 @@ std::string without_utf16_or_mark(std::string contents) {
   constexpr std::string_view mark = "\xEF\xBB\xBF";
   if (contents.starts_with(mark)) contents.erase(0, mark.size());
   return contents;
-}
-
-void skip_ascii(std::string_view& bytes) {
-  for (std::uint64_t words[4]; bytes.size() >= sizeof words; bytes.remove_prefix(sizeof words)) {
-    std::memcpy(words, bytes.data(), sizeof words);
-    if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080) != 0) break;
-  }
-  while (!bytes.empty() && (bytes[0] & 0x80) == 0) bytes.remove_prefix(1);
 }
 
 }  // namespace

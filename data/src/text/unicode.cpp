@@ -1,6 +1,8 @@
 #include "reel/data/unicode.hpp"
 
 #include <bit>
+#include <cstdint>
+#include <cstring>
 
 namespace reel::data {
 namespace {
@@ -28,6 +30,16 @@ char32_t take_character(std::string_view& bytes) {
   const char32_t code = first_character(bytes);
   bytes.remove_prefix(code == bad_byte ? 1 : 1 + tail_size(code));
   return code;
+}
+
+void skip_ascii(std::string_view& bytes) {
+  std::string_view rest = bytes;
+  for (std::uint64_t words[4]; rest.size() >= sizeof words; rest.remove_prefix(sizeof words)) {
+    std::memcpy(words, rest.data(), sizeof words);
+    if (((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080) != 0) break;
+  }
+  while (!rest.empty() && (rest[0] & 0x80) == 0) rest.remove_prefix(1);
+  bytes = rest;
 }
 
 void append_utf8(std::string& bytes, char32_t character) {

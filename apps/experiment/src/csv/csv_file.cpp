@@ -17,7 +17,7 @@ bool has_no_header(const Json& reading) {
 }
 
 data::CsvOptions csv_options(const Json& reading, const Json& as_trained) {
-  data::CsvOptions options{.option_prefix = "data."};
+  data::CsvOptions options{.memory_map = true, .option_prefix = "data."};
   if (const Json& separator = reading["separator"]; !separator.is_null()) {
     const bool is_tab = separator.string() == "tab" || separator.string() == "\\t";
     if (!is_tab && separator.string().size() != 1)

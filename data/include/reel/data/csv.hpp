@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <forward_list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 // Tables of text, as people and spreadsheets save them. docs/tables.md lists the forms and the limits.
@@ -20,6 +22,9 @@ struct CsvOptions {
   std::optional<char> separator = {};
   /// The line of the columns' names, counted from 1, or 0 for none. When left out, title rows are passed.
   std::optional<std::int64_t> header = {};
+  /// Whether a large file may be mapped rather than copied, which is faster. Should the file shrink while the
+  /// table lives, the process gets SIGBUS.
+  bool memory_map = false;
   /// What messages put before the name of one of these options.
   std::string option_prefix = {};
 };
@@ -46,9 +51,7 @@ class CsvTable {
   /// The same without copies.
   void read_row(std::int64_t index, CsvRow& row) const;
   /// The text from a row's start to the end of the file.
-  std::string_view text_from(std::int64_t index) const {
-    return std::string_view(text_).substr(rows_.at(index).offset);
-  }
+  std::string_view text_from(std::int64_t index) const { return text_.substr(rows_.at(index).offset); }
 
   /// Where a row starts in the file, counted from 1.
   std::int64_t line(std::int64_t index) const { return rows_.at(index).line; }
@@ -67,11 +70,17 @@ class CsvTable {
     std::int64_t line;
   };
 
+  friend CsvTable read_csv(const std::filesystem::path& path, const CsvOptions& options);
+
+  explicit CsvTable(std::string source) : source_(std::move(source)) {}
+  void decode(std::string bytes);
   void read_layout(const CsvOptions& options);
   void find_rows(Start from);
   void name_columns(const CsvRow& header);
 
-  std::string text_;
+  std::shared_ptr<const void> owner_;
+  /// A zero byte follows it.
+  std::string_view text_;
   std::string source_;
   char separator_ = ',';
   bool is_windows_1252_ = false;

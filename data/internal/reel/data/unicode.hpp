@@ -11,6 +11,8 @@ inline constexpr char32_t bad_byte = 0xFFFFFFFF;
 
 /// Removes the first character from UTF-8 that is not empty.
 char32_t take_character(std::string_view& bytes);
+/// Removes the ASCII characters that it starts with.
+void skip_ascii(std::string_view& bytes);
 void append_utf8(std::string& bytes, char32_t character);
 std::u32string from_utf8(std::string_view bytes);
 std::string to_utf8(std::u32string_view characters);
