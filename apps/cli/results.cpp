@@ -42,7 +42,7 @@ void check_out(const fs::path& out, const std::vector<std::string>& extensions, 
                    (extensions.size() > 1 ? " or " + extensions.back() : ""));
   }
   if (equivalent(out, input, ignored))
-    throw BadInput("--out " + out.string() + ": that is the input; choose another name");
+    throw BadInput("--out " + out.string() + ": that file is data, and would be lost; choose another name");
   if (!is_directory(absolute(out).parent_path(), ignored))
     throw BadInput("--out " + out.string() + ": its folder does not exist");
 }
@@ -67,6 +67,10 @@ std::string predict(const PredictArguments& arguments) {
     throw BadInput("--keep needs CSV, as an .npy file holds only numbers");
   const experiment::FilePredictions result = blame_input([&] {
     experiment::Predictor predictor(arguments.run, {device, arguments.threshold});
+    for (const char* key : {"path", "test_path"}) {
+      const Json& file = predictor.trained().config["data"][key];
+      if (arguments.out && !file.is_null()) check_out(*arguments.out, {".csv", ".npy"}, file.string());
+    }
     return predict_file(predictor, arguments.data,
                         {arguments.keep, arguments.layer, reading_of(arguments.assignments)});
   });

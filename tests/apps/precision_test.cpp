@@ -241,8 +241,9 @@ TEST_CASE("a run that skips every step stops, and names the parameter") {
 
 TEST_CASE("scaled steps read from the device only when the losses are read") {
   const Slope space(ones({1}));
-  experiment::Experiment prepared = space.prepare(space.with(
-      {fp16, "train.steps=25", "train.log_every=15", "train.clip_grad_norm=1", "optimizer.type=adamw"}));
+  experiment::Experiment prepared =
+      space.prepare(space.with({fp16, "train.steps=25", "train.log_every=15", "train.checkpoint_every=25",
+                                "train.clip_grad_norm=1", "optimizer.type=adamw"}));
   Watcher watcher;
   const ObserverScope scope(watcher);
   train(prepared, experiment::RunFolder::create(space / "run"));

@@ -48,7 +48,7 @@ TEST_CASE("a run fills its folder, prints its summary and logs plain lines") {
            "0.weight[8, 1, 3, 3] 1.weight[8] 1.bias[8] 1.running_mean[8] 1.running_var[8] "
            "1.num_batches_tracked[] 6.weight[3, 96] 6.bias[3] ");
   CHECK_EQ(data::load(space / "deep/run/model.safetensors").at("1.num_batches_tracked").item<int>(), 32);
-  CHECK_EQ(std::distance(std::filesystem::directory_iterator(space / "deep/run"), {}), 5);
+  CHECK_EQ(std::distance(std::filesystem::directory_iterator(space / "deep/run"), {}), 10);
 
   const data::Metadata metadata = data::load_metadata(space / "deep/run/model.safetensors");
   CHECK_EQ(metadata.at("reel.format_version"), "1");
@@ -113,7 +113,7 @@ TEST_CASE("config.json has every default, and reproduces the run from another fo
   CHECK_EQ(config["model"].list()[6]["out_features"].integer(), 3);
   CHECK_EQ(
       to_string(config["train"]),
-      R"({"steps": 5, "batch_size": 16, "accumulate": 1, "shuffle": true, "log_every": 5, "eval_every": 3})");
+      R"({"steps": 5, "batch_size": 16, "accumulate": 1, "shuffle": true, "log_every": 5, "eval_every": 3, "monitor": "loss"})");
   CHECK_EQ(config["optimizer"]["weight_decay"].number(), 0.01);
 
   REQUIRE_EQ(space.reel({"train", "../../first/config.json", "--out", "again"}, "far/away").status, 0);

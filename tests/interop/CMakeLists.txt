@@ -13,3 +13,7 @@ target_link_libraries(run-optimizer PRIVATE reel::optim reel::data)
 add_executable(run-scaler EXCLUDE_FROM_ALL run_scaler.cpp)
 reel_compile_options(run-scaler UNOPTIMIZED)
 target_link_libraries(run-scaler PRIVATE reel::amp reel::data)
+
+add_executable(convert-image EXCLUDE_FROM_ALL convert_image.cpp)
+reel_compile_options(convert-image UNOPTIMIZED)
+target_link_libraries(convert-image PRIVATE reel::data)

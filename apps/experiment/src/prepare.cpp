@@ -55,6 +55,10 @@ Experiment load_data(const Section& config, const Registry& registry, Device dev
   const Section options = config.section("data");
   Generator generator = generator_for(Stream::data, options["seed"].integer());
   inherit_vocabulary(config);
+  const Json& stopping = config["train"]["early_stopping"];
+  const bool stops_early = stopping.kind() == Json::Kind::boolean ? stopping.boolean() : !stopping.is_null();
+  if (stops_early && options["split"].is_null())
+    options.value_or("validation_fraction", 0.1);  // even beside a test split
   DataContext context{generator};
   if (!config["loss"].is_null()) context.task = registry.losses.task(config.section("loss"));
   Dataset dataset = registry.data.make(options, context);

@@ -22,7 +22,7 @@ const char* type_of(const fs::path& path, bool has_target) {
     fail("'{}' does not exist; name a CSV file, a folder of images or a file of arrays", path.string());
   std::error_code ignored;
   if (is_directory(path, ignored)) return is_idx_folder(path) ? "idx" : "image_folder";
-  const std::string extension = folded(path.extension().string());
+  const std::string extension = extension_of(path);
   if (extension == ".npz" || extension == ".safetensors") return "arrays";
   return (extension == ".txt" || extension == ".md") && !has_target ? "text" : "csv";
 }
@@ -78,7 +78,15 @@ StarterConfig starter_config(const fs::path& data, const StarterOptions& options
         text("the target is taken to be {}; name another with --target", config.values()["data"]["target"]));
   }
 
-  const Experiment experiment = prepare(config);
+  if (type == "text") notes.emplace_back("the file is taken for a text; if it is a table, give --target");
+  const Experiment experiment = [&] {
+    try {
+      return prepare(config);
+    } catch (const Error& error) {
+      if (notes.empty()) throw;
+      fail("{} ({})", error.what(), notes[0]);
+    }
+  }();
   notes.insert(notes.end(), experiment.data.notes.begin(), experiment.data.notes.end());
   notes.insert(notes.end(), experiment.warnings.begin(), experiment.warnings.end());
   Json written = config.values();

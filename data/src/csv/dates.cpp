@@ -50,6 +50,15 @@ std::string_view take_mark(std::string_view& rest) {
   return take_while(rest, [](char c) { return c == '-' || c == '/' || c == '.' || c == ',' || c == ' '; });
 }
 
+void skip_weekday(std::string_view& rest) {
+  std::string_view after = rest;
+  const std::string word = take_word(after);
+  for (const std::string_view name :
+       {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}) {
+    if (word.size() >= 3 && name.starts_with(word) && !take_mark(after).empty()) rest = after;
+  }
+}
+
 std::optional<double> days_of(Part year, Part month, Part day) {
   if ((year.digits != 2 && year.digits != 4) || !(month.is_name || month.is_short()) || !day.is_short())
     return {};
@@ -60,13 +69,16 @@ std::optional<double> days_of(Part year, Part month, Part day) {
 }
 
 std::optional<double> take_date(std::string_view& rest, DateOrder order) {
+  skip_weekday(rest);
   Part first = take_part(rest);
   const std::string_view mark = take_mark(rest);
   Part second = take_part(rest);
   if (mark.empty()) return {};
   if (rest.empty()) {  // a month alone
     const Part day{.value = 1, .digits = 1};
-    if (first.is_name && second.digits == 4) return days_of(second, first, day);
+    const bool has_year_last =
+        first.is_name ? second.digits == 4 || mark == "-" : second.digits == 4 && mark == "/";
+    if (has_year_last) return days_of(second, first, day);
     const bool is_iso = first.digits == 4 && mark == "-" && second.digits == 2;
     return is_iso ? days_of(first, second, day) : std::nullopt;
   }
@@ -74,11 +86,12 @@ std::optional<double> take_date(std::string_view& rest, DateOrder order) {
   const Part third = take_number(rest);
   const bool has_name = first.is_name || second.is_name;
   if (!has_name && (mark != second_mark || mark[0] == ' ' || mark[0] == ',')) return {};
-  if (first.digits == 4) return days_of(first, second, third);
-  const bool has_dots = mark[0] == '.';
-  const bool is_version = has_dots && !has_name && first.digits + second.digits + third.digits < 6;
+  if (first.digits == 4 || (order == DateOrder::year_first && !has_name))
+    return days_of(first, second, third);
+
+  const bool is_version = mark[0] == '.' && !has_name && first.digits + second.digits + third.digits < 6;
   if (is_version) return {};
-  if (first.is_name || (!has_name && !has_dots && order == DateOrder::month_first)) std::swap(first, second);
+  if (first.is_name || (!has_name && order == DateOrder::month_first)) std::swap(first, second);
   return days_of(third, second, first);
 }
 

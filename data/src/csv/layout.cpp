@@ -110,6 +110,14 @@ char guess_separator(std::string_view text, std::string_view option) {
   return best;
 }
 
+std::size_t find_first_row(std::string_view text, char separator) {
+  const std::vector<Record> records = first_records(text, separator);
+  const std::size_t width = usual_width(records).cells;
+  const auto first = std::ranges::find_if(
+      records, [&](const Record& record) { return record.has_value || record.is_filled.size() >= width; });
+  return first == records.end() ? text.size() : first->offset;
+}
+
 std::size_t find_header(std::string_view text, char separator) {
   const std::vector<Record> records = first_records(text, separator);
   if (records.empty()) return text.size();

@@ -101,7 +101,8 @@ void CsvTable::read_layout(const CsvOptions& options) {
   if (std::string_view(";,|\t :~^#!/").find(separator_) == std::string_view::npos)
     fail("cannot be split at that character; set {}separator to a tab, a space or one of ,;|:~^#!/",
          options.option_prefix);
-  if (options.header.value_or(0) <= 0) start += find_header(all.substr(start), separator_);
+  if (options.header.value_or(0) <= 0)
+    start += (options.header ? find_first_row : find_header)(all.substr(start), separator_);
 
   CsvRow header;
   const std::size_t end = split_or_fail(all, start, separator_, header);
@@ -112,6 +113,8 @@ void CsvTable::read_layout(const CsvOptions& options) {
     std::ranges::fill(header.cells, "");
   } else {
     header_line_ = line_at(all, start);
+    header_hint_ =
+        text("; if the names are not in line {}, set {}header", header_line_, options.option_prefix);
     start = end;
   }
   find_rows({start, line_at(all, start)});
@@ -124,6 +127,7 @@ void CsvTable::find_rows(Start from) {
   Next carriage_return(all, '\r');
   Next quote(all, '"');
   CsvRow row;
+  std::int64_t blanks = 0;
   while (from.offset < all.size()) {
     const std::size_t line_end = carriage_return.from(from.offset, line_feed.from(from.offset, all.size()));
     Start next{after_line_end(all, line_end), from.line + 1};
@@ -137,7 +141,11 @@ void CsvTable::find_rows(Start from) {
         next = {end, next.line + line_at(all.substr(next.offset), end - next.offset) - 1};
       is_filled = count_filled(row) > 0;
     }
-    if (is_filled) rows_.push_back(from);
+    if (is_filled) {
+      if (!rows_.empty()) blank_rows_ += blanks;
+      rows_.push_back(from);
+    }
+    blanks = is_filled ? 0 : blanks + 1;
     from = next;
   }
 }
@@ -171,10 +179,12 @@ void CsvTable::read_row(std::int64_t index, CsvRow& row) const {
   if (end.fault) fail("{}: the cell {}", place(index, row.cells.size()), end.fault);
   while (row.cells.size() > names_.size() && trim(row.cells.back()).empty()) row.cells.pop_back();
   if (row.cells.size() == names_.size()) return;
-  fail("{}: the row has {} cells, but the table has {} columns; {}",
-       place(index, std::min(row.cells.size(), names_.size())), row.cells.size(), names_.size(),
+  fail("{}: the row has {} cell{}, but the table has {} columns; {}{}",
+       place(index, std::min(row.cells.size(), names_.size())), row.cells.size(),
+       row.cells.size() == 1 ? "" : "s", names_.size(),
        row.cells.size() < names_.size() ? "complete the row, or remove it"
-                                        : "put quotes around a cell that holds the separator");
+                                        : "put quotes around a cell that holds the separator",
+       index < 3 ? header_hint_ : "");
 }
 
 std::vector<std::string> CsvTable::row(std::int64_t index) const {

@@ -44,6 +44,8 @@ std::string dotted(std::string_view keys) {
 
 Json& step_into(Json& parent, const std::string& parent_path, std::string_view key) {
   if (key.empty()) fail("the key has an empty part; write it as in model.0.out_features");
+  if (parent.is_null() && parent_path == "model" && parse_whole<std::size_t>(key))
+    fail("the config has no model whose layer could be changed; reel init writes the default one out");
   if (parent.is_null() || parent.kind() == Json::Kind::object) return parent.slot(key);
   if (parent.kind() != Json::Kind::list) fail("{} is {}, which has no '{}' in it", parent_path, parent, key);
   const std::optional<std::size_t> position = parse_whole<std::size_t>(key);

@@ -27,7 +27,8 @@ std::size_t Spellings::add(std::string_view cell) {
   return found->second;
 }
 
-void gather_categories(Column& column, std::span<const Spellings> runs, std::size_t run_size) {
+void gather_categories(Column& column, std::span<const Spellings> runs, std::size_t run_size,
+                       bool is_case_sensitive) {
   struct Category {
     std::string_view name;
     std::int64_t count = 0;
@@ -42,8 +43,11 @@ void gather_categories(Column& column, std::span<const Spellings> runs, std::siz
   for (const Spellings& run : runs) {
     for (const auto& [written, count] : run.entries()) {
       Spelling& spelling = spellings[written];
-      if (!spelling.category)
-        spelling.category = &categories[sort_key(category_key(written, column.decimal))];
+      if (!spelling.category) {
+        auto key = sort_key(category_key(written, column.decimal));
+        if (is_case_sensitive && !std::isfinite(key.first)) key.second.append(1, '\0').append(written);
+        spelling.category = &categories[key];
+      }
       spelling.count += count;
       if (spelling.count > spelling.category->count) *spelling.category = {written, spelling.count};
     }
@@ -55,6 +59,11 @@ void gather_categories(Column& column, std::span<const Spellings> runs, std::siz
         std::isfinite(order.first) && category.name.find_first_of(".,") != std::string::npos;
     column.categories.emplace_back(has_marks ? order.second : category.name);
   }
+  for (const auto& [written, spelling] : spellings) {
+    if (written != spelling.category->name && !data::parse_number(written, column.decimal))
+      column.merged.emplace_back(written);
+  }
+  std::ranges::sort(column.merged);
   std::vector<double> places;
   for (std::size_t row = 0; row < column.values.size(); ++row) {
     if (row % run_size == 0) {

@@ -30,7 +30,8 @@ class Spellings {
 
 /// Gives the column its categories. Its values, which are the numbers of `runs` of `run_size` rows each,
 /// become places among them.
-void gather_categories(Column& column, std::span<const Spellings> runs, std::size_t run_size);
+void gather_categories(Column& column, std::span<const Spellings> runs, std::size_t run_size,
+                       bool is_case_sensitive);
 
 /// Makes a category of each different number.
 void numbers_to_categories(Column& column);

@@ -21,11 +21,12 @@ std::string explain_misfit(const Column& column, std::string_view cell, bool kin
       text("mend it, or list it in data.missing{}",
            kind_is_given ? "" : text(", or set data.columns.{} to category or ignore", column.name));
   if (column.kind == ColumnKind::date) {
-    const bool is_day_first = column.date_order == data::DateOrder::day_first;
-    if (!data::parse_date(cell, is_day_first ? data::DateOrder::month_first : data::DateOrder::day_first))
-      return "is not a date; " + remedy;
-    return text("does not have the {} first, as the column is read; mend it, or set data.date_order",
-                is_day_first ? "day" : "month");
+    using enum data::DateOrder;
+    const bool is_date = data::parse_date(cell, day_first) || data::parse_date(cell, month_first) ||
+                         data::parse_date(cell, year_first);
+    return is_date
+               ? "has its parts in another order than the column is read in; mend it, or set data.date_order"
+               : "is not a date; " + remedy;
   }
   if (const auto number = data::parse_number(cell, column.decimal)) {
     if (!std::isfinite(number->value)) return "is not a finite number; " + remedy;
@@ -42,8 +43,20 @@ std::optional<double> value_of(std::string_view cell, const Column& column, cons
   const std::optional<data::WrittenNumber> number = data::parse_number(cell, column.decimal);
   if (!number) return {};
   if (missing.has(number->value)) return NAN;
-  const bool fits = std::isfinite(number->value) && (number->unit.empty() || number->unit == column.unit);
+  const bool may_be_bare = !column.needs_unit || column.unit.empty() || number->value == 0;
+  const bool fits =
+      std::isfinite(number->value) && (number->unit.empty() ? may_be_bare : number->unit == column.unit);
   return fits ? std::optional(number->value) : std::nullopt;
+}
+
+/// Thrown for a cell that the survey should have seen.
+struct Surprise : std::exception {};
+
+bool is_surprise(std::string_view cell, const Column& column) {
+  if (column.kind == ColumnKind::number) return cell.find_first_of(".,") != std::string_view::npos;
+  const bool has_year_first = cell.find_first_not_of("0123456789") == 4;
+  return !has_year_first && data::parse_date(cell, data::DateOrder::day_first) !=
+                                data::parse_date(cell, data::DateOrder::month_first);
 }
 
 constexpr std::int64_t run_size = 8192;
@@ -51,19 +64,20 @@ constexpr std::int64_t run_size = 8192;
 /// Fills columns in runs of rows, which threads share.
 class ColumnReader {
  public:
-  ColumnReader(CsvFile& file, const std::vector<ColumnRequest>& requests)
+  ColumnReader(CsvFile& file, const std::vector<ColumnRequest>& requests, bool is_thorough)
       : file_(file),
         requests_(requests),
-        columns_(survey_columns(file, requests)),
+        columns_(survey_columns(file, requests, is_thorough)),
         spellings_(columns_.size()),
         positions_(file.table.names().size()) {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const Column& column = columns_[i];
       if (column.is_skipped) continue;
       Position& position = positions_[column.position];
-      const bool is_plain =
-          column.kind == ColumnKind::number && position.columns.empty() && !file.missing.has_numbers();
-      position.decimal = is_plain ? column.decimal : '\0';
+      const bool is_plain = column.kind == ColumnKind::number && position.columns.empty() &&
+                            !file.missing.has_numbers() && !column.needs_unit;
+      // No cell has the separator in it, so an unsure column's fractions take the long way.
+      position.decimal = !is_plain ? '\0' : column.is_unsure ? file.table.separator() : column.decimal;
       position.columns.push_back(i);
     }
   }
@@ -80,7 +94,8 @@ class ColumnReader {
     });
     for_each_in_parallel(runs, [&](std::int64_t run) { read_run(run); });
     for_each_in_parallel(std::ssize(columns_), [&](std::int64_t i) {
-      if (!spellings_[i].empty()) gather_categories(columns_[i], spellings_[i], run_size);
+      if (!spellings_[i].empty())
+        gather_categories(columns_[i], spellings_[i], run_size, file_.is_case_sensitive);
     });
     return std::move(columns_);
   }
@@ -131,11 +146,15 @@ class ColumnReader {
     if (file_.missing.has(cell)) return NAN;
     if (column.kind == ColumnKind::category)
       return static_cast<double>(spellings_[i][row / run_size].add(cell));
+    if (column.is_unsure && is_surprise(cell, column)) throw Surprise();
     if (const std::optional<double> value = value_of(cell, column, file_.missing)) return *value;
     if (MissingCells::means_none(cell)) return NAN;
     file_.table.row(row);  // a ragged row is the likelier cause
-    fail("{}: {} {}", file_.table.place(row, column.position), excerpt(std::string(cell)),
-         explain_misfit(column, cell, requests_[i].kind.has_value()));
+    const char* other_cause = positions_.size() == 1 ? "; if the row has several cells, set data.separator"
+                              : row < 3              ? "; if the names are in this line, set data.header"
+                                                     : "";
+    fail("{}: {} {}{}", file_.table.place(row, column.position), excerpt(std::string(cell)),
+         explain_misfit(column, cell, requests_[i].kind.has_value()), other_cause);
   }
 
   const CsvFile& file_;
@@ -149,7 +168,13 @@ class ColumnReader {
 }  // namespace
 
 std::vector<Column> read_columns(CsvFile& file, const std::vector<ColumnRequest>& requests) {
-  return ColumnReader(file, requests).read();
+  const std::size_t warnings = file.warnings.size();
+  try {
+    return ColumnReader(file, requests, false).read();
+  } catch (const Surprise&) {
+    file.warnings.resize(warnings);
+    return ColumnReader(file, requests, true).read();
+  }
 }
 
 std::vector<double> distinct_values(const Column& column, std::size_t limit) {

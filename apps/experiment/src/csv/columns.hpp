@@ -37,6 +37,10 @@ struct Column {
   char decimal = '.';
   data::DateOrder date_order = data::DateOrder::day_first;
   std::string unit = {};
+  /// Whether its cells have that unit, so that a bare number would be in another.
+  bool needs_unit = false;
+  /// Whether the rows surveyed left its decimal mark or its dates' order open.
+  bool is_unsure = false;
   /// Whether most of its text has several words.
   bool is_wordy = false;
   bool is_skipped = false;
@@ -45,6 +49,8 @@ struct Column {
   std::vector<double> values = {};
   /// Each in its commonest spelling. Numbers come first, by size, and then text by its `category_key`.
   std::vector<std::string> categories = {};
+  /// Spellings that were taken for another.
+  std::vector<std::string> merged = {};
 };
 
 /// Throws Error, with its place, for the first cell that does not fit its column.

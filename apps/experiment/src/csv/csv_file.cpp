@@ -11,6 +11,9 @@
 namespace reel::experiment {
 namespace {
 
+/// In the order of DateOrder.
+const std::vector<std::string> date_orders = {"day_first", "month_first", "year_first"};
+
 bool has_no_header(const Json& reading) {
   return !reading.is_null() && reading["header"].kind() == Json::Kind::boolean &&
          !reading["header"].boolean();
@@ -29,39 +32,43 @@ data::CsvOptions csv_options(const Json& reading, const Json& as_trained) {
   return options;
 }
 
-Json missing_keys(const Json& reading, const Json& as_trained) {
+Json inherited_keys(const Json& reading, const Json& as_trained) {
   Json::Object keys;
-  for (const char* key : {"missing", "not_missing"}) {
+  for (const char* key : {"missing", "not_missing", "case_sensitive"}) {
     const Json& words = reading[key].is_null() && !as_trained.is_null() ? as_trained[key] : reading[key];
     if (!words.is_null()) keys.push_back({key, words});
   }
   return keys;
 }
 
-/// Years and wavelengths may be names, but then they rise.
+/// Years and wavelengths may be names, but then they rise: evenly, or for long.
 bool looks_like_data(const std::vector<std::string>& names) {
   std::vector<double> numbers;
   for (const std::string& name : names) {
     const auto number = data::parse_number(name, name.find(',') == std::string::npos ? '.' : ',');
     if (number && number->unit.empty()) numbers.push_back(number->value);
   }
-  const bool rise = numbers.size() > 2 && std::ranges::is_sorted(numbers);
+  const auto is_uneven = [&](double a, double b) {
+    return b <= a || (numbers.size() < 10 && (b - a != numbers[1] - numbers[0] || a != std::trunc(a)));
+  };
+  const bool rise = numbers.size() > 2 && std::ranges::adjacent_find(numbers, is_uneven) == numbers.end();
   return 2 * numbers.size() > names.size() && !rise;
 }
 
-bool ends_with_totals(const data::CsvTable& table) {
+bool is_row_of_totals(const data::CsvTable& table, std::int64_t index) {
   constexpr std::int64_t rows_searched = 1000;
-  if (table.size() < 3) return false;
-  const std::vector<std::string> last = table.row(table.size() - 1);
+  if (index < 2 || table.names().size() < 2) return false;
+  const std::vector<std::string> last = table.row(index);
   const auto label = std::ranges::find_if(last, [](const std::string& cell) { return !cell.empty(); });
   std::string word = label == last.end() ? "" : folded(*label);
   if (word.ends_with(':')) word.pop_back();
-  constexpr std::string_view words[] = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totale"};
+  constexpr std::string_view words[] = {"total",  "totals", "grand total", "sum", "summe",
+                                        "gesamt", "totale", "average",     "mean"};
   const auto is_amount = [](const std::string& cell) {
     return cell.empty() || data::parse_number(cell, '.') || data::parse_number(cell, ',');
   };
   if (std::ranges::count(words, word) == 0 || !std::all_of(label + 1, last.end(), is_amount)) return false;
-  for (std::int64_t row = 0; row < std::min(table.size() - 1, rows_searched); ++row) {
+  for (std::int64_t row = 0; row < std::min(index, rows_searched); ++row) {
     if (table.row(row)[label - last.begin()] == *label) return false;
   }
   return true;
@@ -73,9 +80,11 @@ std::vector<Option> reading_options() {
   return {{"separator", schema::string()},
           {"header", schema::any_of({schema::boolean(), schema::count()})},
           {"decimal", schema::word({".", ","})},
-          {"date_order", schema::word({"day_first", "month_first"})},
+          {"date_order", schema::word(date_orders)},
           {"missing", schema::one_or_list(schema::any_of({schema::string(), schema::number()}), {})},
-          {"not_missing", schema::one_or_list(schema::string(), {})}};
+          {"not_missing", schema::one_or_list(schema::string(), {})},
+          {"case_sensitive", schema::boolean()},
+          {"has_totals", schema::boolean()}};
 }
 
 MissingCells::MissingCells(const Json& reading) {
@@ -107,8 +116,8 @@ Habits Habits::from_json(const Json& reading) {
   if (reading.is_null()) return habits;
   if (!reading["decimal"].is_null()) habits.decimal = reading["decimal"].string() == "," ? ',' : '.';
   if (!reading["date_order"].is_null()) {
-    habits.date_order = reading["date_order"].string() == "day_first" ? data::DateOrder::day_first
-                                                                      : data::DateOrder::month_first;
+    habits.date_order = static_cast<data::DateOrder>(
+        std::ranges::find(date_orders, reading["date_order"].string()) - date_orders.begin());
   }
   return habits;
 }
@@ -117,12 +126,14 @@ CsvFile::CsvFile(const std::filesystem::path& path, const Json& reading, const J
     : table(data::read_csv(path, csv_options(reading, as_trained))),
       rows(table.size()),
       columns(column_finder(table.names())),
-      missing_words(missing_keys(reading, as_trained)),
-      missing(missing_words),
+      meanings(inherited_keys(reading, as_trained)),
+      missing(meanings),
+      is_case_sensitive(meanings.contains("case_sensitive") && meanings["case_sensitive"].boolean()),
       stated(Habits::from_json(reading)) {
   // A file with another separator was saved somewhere else, where the habits may differ.
   if (!as_trained.is_null() && as_trained["separator"].string() == std::string(1, table.separator()))
     shown = Habits::from_json(as_trained);
+  may_group_with_points = table.separator() == ';' || Habits::from_json(as_trained).decimal == ',';
   if (reading["header"].is_null() && table.header_line() > 0 && looks_like_data(table.names())) {
     fail(
         "'{}', line {}: numbers stand where the columns' names belong; set data.header to false if the file "
@@ -134,9 +145,13 @@ CsvFile::CsvFile(const std::filesystem::path& path, const Json& reading, const J
         text("'{}' is not UTF-8, and is read as Windows-1252; if it is not that, save it as UTF-8",
              table.source()));
   }
-  if (ends_with_totals(table))
+  const Json& has_totals = reading["has_totals"];
+  const auto is_stated = [&] { return !has_totals.is_null() && rows == table.size(); };
+  while (rows > 0 && (is_stated() ? has_totals.boolean() : is_row_of_totals(table, rows - 1))) {
     warnings.push_back(
-        text("'{}', line {}: a row of totals is left out", table.source(), table.line(--rows)));
+        text("'{}', line {}: a row of totals is left out; if it is data, set data.has_totals to false",
+             table.source(), table.line(--rows)));
+  }
 }
 
 std::size_t CsvFile::position_of(const std::string& name, std::string_view remedy) const {
@@ -155,8 +170,8 @@ Json CsvFile::reading() const {
   if (const auto decimal = stated.decimal ? stated.decimal : shown.decimal)
     found.slot("decimal") = std::string(1, *decimal);
   if (const auto order = stated.date_order ? stated.date_order : shown.date_order)
-    found.slot("date_order") = order == data::DateOrder::day_first ? "day_first" : "month_first";
-  for (const auto& [key, words] : missing_words.object()) found.slot(key) = words;
+    found.slot("date_order") = date_orders.at(static_cast<std::size_t>(*order));
+  for (const auto& [key, words] : meanings.object()) found.slot(key) = words;
   return found;
 }
 

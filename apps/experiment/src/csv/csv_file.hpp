@@ -63,13 +63,16 @@ struct CsvFile {
   /// Without a last row of totals.
   std::int64_t rows;
   NameFinder columns;
-  /// The keys `missing` and `not_missing`, as stated or as in training.
-  Json missing_words;
+  /// The keys that say what cells mean, as stated or as in training.
+  Json meanings;
   MissingCells missing;
+  bool is_case_sensitive;
   /// By the user.
   Habits stated;
   /// By the training file, and then by this one's own cells.
   Habits shown;
+  /// Whether it may come from where 1.234 is a thousand and more, as semicolons do.
+  bool may_group_with_points = false;
   std::vector<std::string> warnings;
 };
 

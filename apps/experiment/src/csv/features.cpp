@@ -128,13 +128,15 @@ FeatureChoice choose_feature(Column& column, std::span<const std::int64_t> rows,
   const Statistics seen = statistics_of(column, rows);
   const std::int64_t missing = std::ssize(rows) - seen.count;
   if (seen.count == 0) return left_out("empty");
-  // One word among blanks is a tick in a box.
-  const bool is_tick = column.kind == ColumnKind::category && missing > 0;
+  // One value among blanks is a tick in a box.
+  const bool is_tick = seen.min == seen.max && missing > 0 && column.kind != ColumnKind::date;
+  if (is_tick && column.kind == ColumnKind::number && !options.is_demanded) numbers_to_categories(column);
   if (seen.min == seen.max && !is_tick && !options.is_demanded) return left_out("a constant");
   if (column.kind == ColumnKind::number && !options.is_demanded && !options.is_only_column) {
     if (is_row_number(column)) return left_out("an id, which counts the rows");
     if (is_named_like_id(column) && is_whole(column)) {
-      if (distinct_values(column, most_usual_categories).size() > most_usual_categories)
+      const bool has_lost_digits = std::max(-seen.min, seen.max) >= 1e15;
+      if (has_lost_digits || distinct_values(column, most_usual_categories).size() > most_usual_categories)
         return left_out("an id");
       numbers_to_categories(column);
     }

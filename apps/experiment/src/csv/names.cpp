@@ -38,6 +38,8 @@ std::string folded(std::string_view text) {
   return key;
 }
 
+std::string extension_of(const std::filesystem::path& file) { return folded(file.extension().string()); }
+
 std::string column_key(std::string_view name) {
   std::string spaced(name);
   std::ranges::replace_if(spaced, [](char c) { return c == '_' || c == '-'; }, ' ');

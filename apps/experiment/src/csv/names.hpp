@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,9 @@ namespace reel::experiment {
 
 /// Without differences of letter case, Unicode form or spacing.
 std::string folded(std::string_view text);
+
+/// Folded, with its dot.
+std::string extension_of(const std::filesystem::path& file);
 
 /// Also takes '_' and '-' for a space.
 std::string column_key(std::string_view name);

@@ -11,11 +11,12 @@ namespace {
 /// Tries the training file's habit first, and then the other.
 std::optional<double> read_text(std::string_view cell, const Feature& feature, const Habits& habits) {
   if (feature.kind == ColumnKind::date) {
+    if (const auto days = habits.date_order ? data::parse_date(cell, *habits.date_order) : std::nullopt)
+      return days;
     const auto day_first = data::parse_date(cell, data::DateOrder::day_first);
     const auto month_first = data::parse_date(cell, data::DateOrder::month_first);
-    if (!day_first || !month_first) return day_first ? day_first : month_first;
-    if (!habits.date_order && day_first != month_first) return {};
-    return habits.date_order == data::DateOrder::month_first ? month_first : day_first;
+    if (day_first && month_first && day_first != month_first) return {};
+    return day_first ? day_first : month_first;
   }
   const char usual = habits.decimal.value_or('.');
   for (const char decimal : {usual, usual == '.' ? ',' : '.'}) {
@@ -33,7 +34,8 @@ Column column_of(const Cell& cell, const Feature& feature, const MissingCells& m
       number ? text("{}", *number) : std::string(data::trim(std::get<std::string>(cell.value)));
   if (number ? std::isnan(*number) : missing.has(written)) return column;
   if (feature.kind == ColumnKind::category) {
-    column.categories = {category_key(written, number ? '.' : habits.decimal.value_or('.'))};
+    const char decimal = number ? '.' : habits.decimal.value_or('.');
+    column.categories = {data::parse_number(written, decimal) ? category_key(written, decimal) : written};
     column.values = {0};
     return column;
   }

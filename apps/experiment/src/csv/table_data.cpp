@@ -106,7 +106,7 @@ class TableReader {
     std::vector<ColumnRequest> requests;
     for (const std::size_t position : targets) {
       const std::optional<ColumnKind> kind = roles_[position].kind;
-      requests.push_back({position, kind ? kind : target_kind(context_.task)});
+      requests.push_back({position, kind ? kind : target_kind(context_.task, targets.size())});
       roles_[position].excuse = "the target";
     }
     is_number_ = !targets.empty() && roles_[targets[0]].kind == ColumnKind::number;
@@ -114,8 +114,7 @@ class TableReader {
       const std::size_t position = position_of("split", *name);
       const bool is_group = options_["split"]["time"].is_null();
       requests.push_back({position, is_group ? ColumnKind::category : roles_[position].kind});
-      if (is_group && !roles_[position].kind && roles_[position].excuse.empty())
-        roles_[position].excuse = "the groups of data.split";
+      if (is_group && roles_[position].excuse.empty()) roles_[position].excuse = "the groups of data.split";
     }
     const std::size_t first_input = requests.size();
     for (std::size_t position = 0; position < roles_.size(); ++position) {
@@ -132,6 +131,18 @@ class TableReader {
     names_ = file_->table.names();
   }
 
+  void put_positive_class_second() {
+    const Json& given = options_["positive_class"];
+    if (given.is_null()) return;
+    std::vector<std::string>& classes = dataset_.meaning.classes;
+    const auto place =
+        category_finder(classes).find(given.kind() == Json::Kind::string ? given.string() : to_string(given));
+    if (classes.size() != 2 || !place)
+      options_.refuse("positive_class", text("is {}, but must be one of two classes; the target's are [{}]",
+                                             given, list_names(classes)));
+    std::swap(classes[*place], classes[1]);
+  }
+
   TargetRows settle_targets() {
     const data::CsvTable& table = file_->table;
     dataset_.source = table.source();
@@ -144,6 +155,7 @@ class TableReader {
              table.header_line() > 1 ? text(", named in line {}", table.header_line()) : ""));
     dataset_.task = targets_.empty() ? Task::regression
                                      : choose_task(targets_, context_.task, is_number_, dataset_.meaning);
+    put_positive_class_second();
     if (dataset_.task == Task::classification) {
       dataset_.classes = std::ssize(dataset_.meaning.classes);
       dataset_.classes_origin = text("the column {}", excerpt(targets_[0].name));
@@ -152,12 +164,18 @@ class TableReader {
   }
 
   /// A slip of the keys makes a class of its own.
-  void warn_of_lone_classes(const std::vector<std::int64_t>& labels) {
+  void warn_of_odd_labels(const std::vector<std::int64_t>& labels) {
     std::vector<std::int64_t> sizes(dataset_.meaning.classes.size());
     for (const std::int64_t label : labels) ++sizes[label];
     std::vector<std::string> lone;
     for (std::size_t label = 0; label < sizes.size(); ++label) {
       if (sizes[label] == 1) lone.push_back(dataset_.meaning.classes[label]);
+    }
+    if (!labels.empty() && !targets_[0].merged.empty()) {
+      file_->warnings.push_back(
+          text("'{}': the labels {} are taken for other spellings of the classes; if they are classes of "
+               "their own, set data.case_sensitive to true",
+               dataset_.source, list_names(targets_[0].merged)));
     }
     if (!lone.empty())
       file_->warnings.push_back(text("'{}': these classes have one row each, and may be misspelt: {}",
@@ -168,7 +186,7 @@ class TableReader {
     std::vector<std::int64_t> labels;
     if (!dataset_.meaning.classes.empty())
       labels = pack_targets(targets_, rows, Task::classification, {}).to_vector<std::int64_t>();
-    warn_of_lone_classes(labels);
+    warn_of_odd_labels(labels);
     const std::vector<bool> held = split_table(
         options_, *file_, split_by_.empty() ? nullptr : split_by_.data(), rows, labels, context_.generator);
     train_rows_.reserve(rows.size());
@@ -270,6 +288,7 @@ Type csv_type() {
              {"target", schema::one_or_list(schema::string())},
              {"ignore", schema::one_or_list(schema::string(), {})},
              {"columns", schema::map(schema::word(words))},
+             {"positive_class", schema::any_of({schema::string(), schema::number()})},
              split_option(),
              {"normalize", schema::boolean(), true}}};
   std::ranges::copy(reading_options(), std::back_inserter(type.options));
@@ -294,8 +313,8 @@ MoreRows read_more_rows(CsvFile& file, const Dataset& trained) {
   const std::size_t inputs = requests.size();
   const bool has_targets = trained.encoding["has_targets"].boolean();
   for (const std::string& name : has_targets ? trained.meaning.names : std::vector<std::string>())
-    requests.push_back(
-        {file.position_of(name, ", which is the target"), target_kind(trained.task, trained.meaning)});
+    requests.push_back({file.position_of(name, ", which is the target"),
+                        target_kind(trained.task, trained.meaning.names.size(), trained.meaning)});
   std::vector<Column> columns = read_columns(file, requests);
   const std::span<Column> targets = std::span(columns).subspan(inputs);
   const TargetRows usable = settle_target_rows(file, targets, *trained.task, trained.meaning);

@@ -71,7 +71,10 @@ void check_classes(const Column& column, Task task) {
 
 }  // namespace
 
-std::optional<ColumnKind> target_kind(std::optional<Task> task, const TargetMeaning& meaning) {
+std::optional<ColumnKind> target_kind(std::optional<Task> task, std::size_t targets,
+                                      const TargetMeaning& meaning) {
+  if (targets > 1) return {};  // among numbers, a yes or a no is 1 or 0
+
   if (task == Task::classification || !meaning.classes.empty()) return ColumnKind::category;
   return task == Task::regression ? std::optional(ColumnKind::number) : std::nullopt;
 }

@@ -11,8 +11,9 @@
 
 namespace reel::experiment {
 
-/// How a target is read for a task; without one the cells decide.
-std::optional<ColumnKind> target_kind(std::optional<Task> task, const TargetMeaning& meaning = {});
+/// How each of so many targets is read for a task; without a kind the cells decide.
+std::optional<ColumnKind> target_kind(std::optional<Task> task, std::size_t targets,
+                                      const TargetMeaning& meaning = {});
 
 /// The task that the columns call for, unless the loss has set one. `is_number` is the config's word for the
 /// first. It gives `meaning` the names and classes.

@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_extension(const fs::path& file, std::initializer_list<std::string_view> extensions) {
-  return std::ranges::count(extensions, folded(file.extension().string())) > 0;
+  return std::ranges::count(extensions, extension_of(file)) > 0;
 }
 
 bool is_folder(const fs::path& path) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "checksum.hpp"
 #include "config/json_lists.hpp"
@@ -12,6 +13,7 @@
 #include "images/image_files.hpp"
 #include "reel/autograd/ops/creation.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/data/text_file.hpp"
 
 namespace reel::experiment {
 namespace {
@@ -22,19 +24,39 @@ struct SplitFolders {
   fs::path train;
   fs::path validation = {};
   fs::path test = {};
+  /// Beside those.
+  std::vector<fs::path> others = {};
 };
 
 /// Published sets often come as train/, val/ and test/, which are then no classes.
 SplitFolders find_splits(const fs::path& folder) {
   SplitFolders found;
   for (const fs::path& inner : subfolders(folder)) {
-    const std::string name = folded(inner.filename().string());
-    const bool is_validation = name == "val" || name == "valid" || name == "validation";
-    const bool is_train = name == "train" || name == "training";
-    if (!is_train && !is_validation && name != "test" && name != "testing") return {folder};
-    (is_train ? found.train : is_validation ? found.validation : found.test) = inner;
+    const std::string name = " " + column_key(inner.filename().string()) + " ";
+    // In a longer name, such as seg_train, the word counts only above folders of classes.
+    const auto says = [&](std::initializer_list<std::string> words) {
+      return std::ranges::any_of(words, [&](const std::string& word) {
+        return name == " " + word + " " ||
+               (name.find(" " + word + " ") != std::string::npos && !subfolders(inner).empty());
+      });
+    };
+    fs::path* split = says({"train", "training"})            ? &found.train
+                      : says({"val", "valid", "validation"}) ? &found.validation
+                      : says({"test", "testing"})            ? &found.test
+                                                             : nullptr;
+    if (split && split->empty()) {
+      *split = inner;
+    } else {
+      found.others.push_back(inner);
+    }
   }
-  return found.train.empty() ? SplitFolders{folder} : found;
+  // Beside car/ and bus/, train/ is a class.
+  const bool has_company = !found.validation.empty() || !found.test.empty() || found.others.empty();
+  if (found.train.empty() || !has_company) return {folder};
+  // A competition's test images come without their classes.
+  if (!found.test.empty() && subfolders(found.test).empty() && !subfolders(found.train).empty())
+    found.others.push_back(std::exchange(found.test, {}));
+  return found;
 }
 
 /// Gathers the files of several splits. A sample's key is its file's number.
@@ -90,7 +112,7 @@ class FolderReader {
     std::vector<std::int64_t> labels;
     const std::size_t first = found_.files.size();
     for (const fs::path& inner : subfolders(folder)) {
-      const std::string name = inner.filename().string();
+      const std::string name = data::decode_text(inner.filename().string()).utf8;
       const std::size_t before = found_.files.size();
       found_.search(inner);
       const auto count = static_cast<std::int64_t>(found_.files.size() - before);
@@ -116,7 +138,7 @@ class FolderReader {
 };
 
 /// Of their names and sizes, wherever the folder is.
-std::uint32_t checksum_of(const std::vector<fs::path>& files) {
+std::uint32_t checksum_of(std::span<const fs::path> files) {
   std::uint32_t checksum = 0;
   std::error_code ignored;
   for (const fs::path& file : files)
@@ -143,6 +165,8 @@ Dataset read_image_folder(const Section& options, const DataContext& context) {
   const bool has_labels = !rebuilds_input(options);
   FolderReader reader({}, has_labels);
   Dataset& dataset = reader.dataset;
+  for (const fs::path& other : folders.others)
+    dataset.warnings.push_back(text("'{}' is no split with classes, and is passed over", other.string()));
   dataset.train = reader.read_split(folders.train);
   if (dataset.meaning.classes.size() == 1) {
     fail("'{}' has images of one class only, {}; name the folder that has a sub-folder for each class",
@@ -162,7 +186,8 @@ Dataset read_image_folder(const Section& options, const DataContext& context) {
   dataset.loaded_shape = store->fit().shape;
   options.value_or("channels", dataset.loaded_shape[0]);
   dataset.encoding = Json::Object{{"type", "image"}, {"crops", fit.crops}};
-  dataset.checksum = checksum_of(store->files());
+  dataset.checksum = checksum_of(
+      std::span(store->files()).first(store->files().size() - (dataset.test ? dataset.test->size() : 0)));
 
   const std::int64_t streamed = std::ssize(store->files()) - store->kept();
   dataset.notes.push_back(text("'{}': {}{}", root.string(), counted(std::ssize(store->files()), "image"),
@@ -180,7 +205,13 @@ Dataset read_more_images(const fs::path& folder, const ImageFit& fit, const std:
                          std::int64_t& left_out) {
   FolderReader reader(classes, !classes.empty());
   const SplitFolders folders = find_splits(folder);
-  reader.dataset.train = reader.read_split(folders.test.empty() ? folders.train : folders.test);
+  const fs::path& scored = !folders.test.empty()         ? folders.test
+                           : !folders.validation.empty() ? folders.validation
+                                                         : folders.train;
+  if (scored != folder)
+    reader.dataset.warnings.push_back(
+        text("'{}' holds splits; the one scored is '{}'", folder.string(), scored.string()));
+  reader.dataset.train = reader.read_split(scored);
   reader.finish(fit, folder);
   left_out = reader.left_out;
   return std::move(reader.dataset);

@@ -96,6 +96,11 @@ Json::Object Examples::verdict(const Mistake& mistake) const {
             {"predicted", names[guess]},
             {"probability", text("{:.3f}", chances[guess])}};
   }
+  // Scaling a target there and back leaves noise where it was 0.
+  std::vector<double> truth = mistake.truth;
+  for (std::size_t i = 0; i < format_.meaning.std.size(); ++i) {
+    if (std::abs(truth[i]) < 1e-6 * std::abs(format_.meaning.mean[i])) truth[i] = 0;
+  }
   const auto shown = [](const std::vector<double>& numbers) {
     constexpr std::size_t most_shown = 8;
     std::vector<std::string> parts;
@@ -103,7 +108,7 @@ Json::Object Examples::verdict(const Mistake& mistake) const {
       parts.push_back(i == most_shown ? "..." : text("{:.6g}", numbers[i]));
     return join(parts, ", ");
   };
-  return {{"true", shown(mistake.truth)}, {"predicted", shown(mistake.answer)}};
+  return {{"true", shown(truth)}, {"predicted", shown(mistake.answer)}};
 }
 
 Json Examples::describe(const Mistake& mistake) const {

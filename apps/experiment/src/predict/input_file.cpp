@@ -65,6 +65,11 @@ InputFile read_rows(const fs::path& path, const TrainedModel& trained, const Pre
   const bool has_names = is_table(trained.encoding);
   CsvFile file(path, checked_reading(options.reading), has_names ? trained.encoding["reading"] : Json());
   if (file.rows == 0) fail("'{}' has no rows below the names of its columns", path.string());
+  if (file.table.blank_rows() > 0) {
+    file.warnings.push_back(
+        text("'{}': passed over {} between the others; to match predictions to rows, use --keep",
+             path.string(), counted(file.table.blank_rows(), "blank row")));
+  }
   InputFile read;
   const std::vector<std::size_t> kept = keep_columns(file, options.keep, read);
   if (has_names) {
@@ -121,7 +126,7 @@ InputFile read_input_file(const fs::path& path, const TrainedModel& trained,
   if (!is_there(path)) fail("'{}' does not exist; check the path", path.string());
   std::error_code ignored;
   const bool is_folder = is_directory(path, ignored);
-  const std::string extension = folded(path.extension().string());
+  const std::string extension = extension_of(path);
   const bool has_arrays = extension == ".npy" || extension == ".npz" || extension == ".safetensors" ||
                           path.filename().string().find("-ubyte") != std::string::npos;
   const bool has_images =

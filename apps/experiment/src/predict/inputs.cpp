@@ -14,8 +14,10 @@ Tensor with_sample_shape(const Tensor& inputs, const InputFormat& format) {
   Shape wanted = format.shape;
   if (format.has_lengths && shaped.dim() > 1) wanted[0] = shaped.size(1);
   if (shaped.numel() == 0 || shaped.dim() == 0 || shaped.shape().slice(1, shaped.dim()) != wanted) {
-    fail("the inputs are {}, but the model takes one or more samples of {}; put the samples first",
-         inputs.shape(), format.shape);
+    fail(
+        "the inputs are {}, but the model takes one or more samples of {}; put the samples first, and an "
+        "image's channels next",
+        inputs.shape(), format.shape);
   }
   return shaped;
 }
@@ -51,6 +53,10 @@ Samples checked_inputs(const Tensor& inputs, const Tensor& lengths, const InputF
   } else if (values.is_floating_point()) {
     if (const auto fault = first_where(~isfinite(values), values, "x", {}))
       fail("the input {} is not a finite float32; repair or remove that sample", *fault);
+    if (const auto fault =
+            format.divisor > 1 ? first_where(values != values.round(), values, "x", {}) : std::nullopt)
+      fail("the input {} is a fraction, but the model scales pixels itself; give them from 0 to {}", *fault,
+           format.divisor);
   }
   return samples;
 }

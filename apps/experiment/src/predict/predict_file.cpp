@@ -27,16 +27,17 @@ void add_predictions(FilePredictions& result, const Predictor& predictor, const 
       labels.cells.push_back(predictor.class_names()[label]);
     result.texts.push_back(std::move(labels));
     result.numbers = chances;
-    add_names(result.names, "probability", predictor.class_names(), chances.size(1));
+    add_names(result.number_names, "probability", predictor.class_names(), chances.size(1));
     return;
   }
   result.numbers = chances.defined() ? cat({values, chances}, 1) : values;
   if (values.size(1) == 1) {
-    result.names = {"prediction"};
+    result.number_names = {"prediction"};
   } else {
-    add_names(result.names, "prediction", targets.meaning.names, values.size(1));
+    add_names(result.number_names, "prediction", targets.meaning.names, values.size(1));
   }
-  if (chances.defined()) add_names(result.names, "probability", targets.meaning.names, chances.size(1));
+  if (chances.defined())
+    add_names(result.number_names, "probability", targets.meaning.names, chances.size(1));
 }
 
 }  // namespace
@@ -49,10 +50,10 @@ FilePredictions predict_file(Predictor& predictor, const std::filesystem::path& 
   std::vector<Tensor> chances;
   for (const Samples& stored : batches_in_order(file.data.train, 256)) {
     const Samples batch = file.data.loaded(stored);
-    const Predictions part =
+    const BatchPrediction part =
         options.layer.empty()
-            ? predictor.predict_batch(batch.input, batch.lengths)
-            : Predictions{predictor.layer_output(options.layer, batch.input, batch.lengths)};
+            ? predictor.predict_inputs(batch.input, batch.lengths)
+            : BatchPrediction{predictor.layer_for_inputs(options.layer, batch.input, batch.lengths)};
     values.push_back(part.values);
     if (part.probabilities.defined()) chances.push_back(part.probabilities);
   }
@@ -61,12 +62,12 @@ FilePredictions predict_file(Predictor& predictor, const std::filesystem::path& 
   } else {
     result.array = cat(values);
     result.numbers = result.array.reshape({result.array.size(0), -1}).to(float64);
-    add_names(result.names, "output", {}, result.numbers.size(1));
+    add_names(result.number_names, "output", {}, result.numbers.size(1));
   }
   // A kept column may have a name of the predictions', as when a file of them is predicted again.
   for (std::size_t i = 0; i < file.texts.size(); ++i) {
     std::string& name = result.texts[i].name;
-    if (name == "prediction" || std::ranges::count(result.names, name) > 0) name += "_kept";
+    if (name == "prediction" || std::ranges::count(result.number_names, name) > 0) name += "_kept";
   }
   return result;
 }
@@ -74,14 +75,14 @@ FilePredictions predict_file(Predictor& predictor, const std::filesystem::path& 
 std::string FilePredictions::to_csv() const {
   TextRow cells;
   for (const TextColumn& column : texts) cells.push_back(column.name);
-  cells.insert(cells.end(), names.begin(), names.end());
+  cells.insert(cells.end(), number_names.begin(), number_names.end());
   std::string lines = csv_line(cells);
   const Tensor dense = numbers.contiguous();
   const auto* next = dense.data_ptr<double>();
   for (std::int64_t row = 0; row < numbers.size(0); ++row) {
     cells.clear();
     for (const TextColumn& column : texts) cells.push_back(column.cells[row]);
-    for (std::size_t i = 0; i < names.size(); ++i) cells.push_back(text("{:.9g}", *next++));
+    for (std::size_t i = 0; i < number_names.size(); ++i) cells.push_back(text("{:.9g}", *next++));
     lines += csv_line(cells);
   }
   return lines;

@@ -64,7 +64,7 @@ Tensor Predictor::forward(const Tensor& inputs, const Tensor& lengths) const {
   return (*trained_.model)(prepared);
 }
 
-Predictions Predictor::predict_batch(const Tensor& inputs, const Tensor& lengths) const {
+BatchPrediction Predictor::predict_inputs(const Tensor& inputs, const Tensor& lengths) const {
   const Samples samples = checked_inputs(inputs, lengths, trained_.preprocessing.format());
   TargetFormat targets = trained_.targets;
   if (targets.is_per_step) targets.shape[0] = samples.input.size(1);
@@ -85,7 +85,7 @@ Predictions Predictor::predict_batch(const Tensor& inputs, const Tensor& lengths
   return {by_sample(chosen.to(float64)), targets.has_one_row() ? chances : Tensor()};
 }
 
-Tensor Predictor::layer_output(const std::string& layer, const Tensor& inputs, const Tensor& lengths) {
+Tensor Predictor::layer_for_inputs(const std::string& layer, const Tensor& inputs, const Tensor& lengths) {
   std::vector<std::string> names;
   for (const auto& [name, module] : trained_.model->named_modules()) {
     if (!name.empty()) names.push_back(name);
@@ -107,24 +107,47 @@ Tensor Predictor::layer_output(const std::string& layer, const Tensor& inputs, c
 }
 
 Prediction Predictor::predict_one(const Tensor& input) const {
-  const Predictions batch = predict_batch(input);
+  const BatchPrediction batch = predict_inputs(input, {});
   Prediction prediction{.values = batch.values.to_vector<double>()};
   if (batch.probabilities.defined()) prediction.probabilities = batch.probabilities.to_vector<double>();
   if (chooses_one_class(trained_.targets)) prediction.label = class_names_[std::lround(prediction.values[0])];
   return prediction;
 }
 
-Prediction Predictor::predict(const Row& row) const {
-  if (!table_) fail("the model was not trained on a table; use predict_image or predict_batch");
+Tensor Predictor::encode(const Row& row, std::vector<std::string>& unseen) const {
+  if (!table_) fail("the model was not trained on a table, so it takes no row; give it an image or a batch");
   constexpr std::int64_t only_row[] = {0};
-  UnseenCounts unseen;
+  UnseenCounts counts;
   const Tensor packed =
-      table_->pack(columns_of(row, *table_, trained_.encoding["reading"]), only_row, unseen);
-  Prediction prediction = predict_one(table_->unpack(packed));
-  for (std::size_t i = 0; i < unseen.size(); ++i) {
-    if (unseen[i] > 0) prediction.unseen.push_back(table_->features()[i].name);
+      table_->pack(columns_of(row, *table_, trained_.encoding["reading"]), only_row, counts);
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] > 0) unseen.push_back(table_->features()[i].name);
   }
+  return table_->unpack(packed);
+}
+
+Prediction Predictor::predict(const Row& row) const {
+  std::vector<std::string> unseen;
+  Prediction prediction = predict_one(encode(row, unseen));
+  prediction.unseen = std::move(unseen);
   return prediction;
+}
+
+Tensor Predictor::layer_output_for_row(const std::string& layer, const Row& row) {
+  std::vector<std::string> unseen;
+  return layer_for_inputs(layer, encode(row, unseen), {}).select(0, 0);
+}
+
+BatchPrediction Predictor::predict_batch(const Tensor& inputs, const Tensor& lengths) const {
+  if (table_)
+    fail("the model was trained on a table, whose cells it finds by name; use predict for each row");
+  return predict_inputs(inputs, lengths);
+}
+
+Tensor Predictor::layer_output(const std::string& layer, const Tensor& inputs, const Tensor& lengths) {
+  if (table_)
+    fail("the model was trained on a table, whose cells it finds by name; use layer_output_for_row");
+  return layer_for_inputs(layer, inputs, lengths);
 }
 
 Prediction Predictor::predict_image(const Tensor& pixels) const {

@@ -67,7 +67,7 @@ class TestReader {
   /// The run's own options with another path; a file of arrays serves any run.
   Json data_options(const fs::path& path) const {
     Json options = trained_.config["data"];
-    const std::string extension = folded(path.extension().string());
+    const std::string extension = extension_of(path);
     if (extension == ".npz" || extension == ".safetensors")
       options = Json::Object{{"type", "arrays"}, {"target", options["target"]}};
     if (!options.contains("path") && options["type"].string() != "arrays")

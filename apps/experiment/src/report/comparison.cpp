@@ -76,7 +76,7 @@ std::string sweep_page(const std::filesystem::path& folder) {
     if (point["best_run"].is_null() || best.size() == most_curves) continue;
     const std::filesystem::path run = folder / std::filesystem::path(point["best_run"].string()).filename();
     if (!is_there(run)) continue;
-    best.push_back(RunFiles::read(RunFolder::inspect(run)));
+    best.push_back(RunFiles::read(RunFolder::open_any(run)));
     best.back().name += " " + describe_point(point["values"]);
   }
   std::vector<TextRow> runs{{"run", "values", "status", sweep["monitor"].string(), "error"}};
@@ -102,7 +102,7 @@ std::string report(const std::vector<std::filesystem::path>& runs) {
   std::vector<RunFiles> files;
   for (const std::filesystem::path& run : runs) {
     files.push_back(
-        RunFiles::read(is_there(sweep_file(run)) ? RunFolder::open(run) : RunFolder::inspect(run)));
+        RunFiles::read(is_there(sweep_file(run)) ? RunFolder::open(run) : RunFolder::open_any(run)));
     if (runs.size() > 1) files.back().name = run.string();
   }
   return files.size() == 1 ? run_page(files[0]) : comparison_page(files);

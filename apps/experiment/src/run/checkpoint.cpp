@@ -49,8 +49,12 @@ void for_each_count(TrainingState& state, const Visit& visit) {
 std::uint32_t checksum_of(const Dataset& dataset) {
   if (dataset.source.empty()) return dataset.checksum;  // generated, with last bits that follow the CPU
   std::uint32_t checksum = dataset.checksum;
-  for (const Samples& batch : batches_in_order(dataset.train, 1024, dataset.overlap))
-    checksum = crc32c(batch.input, crc32c(batch.target, crc32c(batch.lengths, checksum)));
+  const auto add = [&](const Samples& split, std::int64_t overlap) {
+    for (const Samples& batch : batches_in_order(split, 1024, overlap))
+      checksum = crc32c(batch.input, crc32c(batch.target, crc32c(batch.lengths, checksum)));
+  };
+  add(dataset.train, dataset.overlap);
+  if (dataset.validation) add(*dataset.validation, 1);
   return checksum;
 }
 

@@ -21,7 +21,7 @@ struct TrainingState {
   std::int64_t validated_step = 0;
   /// See LossScaling.
   std::int64_t scaled_steps = 0;
-  /// Of the training samples and their targets.
+  /// Of the training and the validation samples.
   std::uint32_t data_checksum = 0;
   LossMonitor losses = {};
   BestWeights best = {};

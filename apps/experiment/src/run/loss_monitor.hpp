@@ -43,11 +43,12 @@ class LossMonitor {
   /// The step, counted from 1, at which that streak began.
   std::int64_t streak_start() const { return steps_read_ - streak_ + 1; }
 
-  /// float64
-  Tensor state() {
-    read();
-    return tensor(std::vector{sum_, static_cast<double>(count_), static_cast<double>(steps_read_),
-                              static_cast<double>(streak_), smoothed_},
+  /// float64. It reads a copy, so that saving does not move the steps at which the losses are looked at.
+  Tensor state() const {
+    LossMonitor all = *this;
+    all.read();
+    return tensor(std::vector{all.sum_, static_cast<double>(all.count_), static_cast<double>(all.steps_read_),
+                              static_cast<double>(all.streak_), all.smoothed_},
                   {.dtype = float64});
   }
   void set_state(const Tensor& state) {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "reel/experiment/run_folder.hpp"
+#include "reel/experiment/train.hpp"
 #include "run/checkpoint.hpp"
 
 namespace reel::experiment {
@@ -19,8 +19,10 @@ struct Start {
 Start find_start(Experiment& experiment, const RunFolder& folder);
 
 /// Throws Error, with the keys, if the configs differ in what a resumed run must keep. Returns whether they
-/// differ in how long it trains.
+/// differ in how it ends: in its length, its early stopping or its test split.
 bool check_same_run(const Json& saved, const Json& given);
+
+ResumeError refusal_to_resume(const std::filesystem::path& folder, const Error& reason);
 
 /// Removes what tells of a run's end, and what a killed save left behind.
 void reopen(const RunFolder& folder);

@@ -69,7 +69,7 @@ RunFolder RunFolder::resume(const fs::path& path) {
   return folder;
 }
 
-RunFolder RunFolder::inspect(const fs::path& path) {
+RunFolder RunFolder::open_any(const fs::path& path) {
   RunFolder folder(path);
   if (is_there(folder.model()) || is_there(folder.metrics())) return folder;
   fail("'{}' {}; name a folder that reel train has filled", path.string(),
@@ -77,9 +77,12 @@ RunFolder RunFolder::inspect(const fs::path& path) {
 }
 
 RunFolder RunFolder::open(const fs::path& path) {
-  RunFolder folder = inspect(is_there(sweep_file(path)) ? best_run_of(path) : path);
+  RunFolder folder = open_any(is_there(sweep_file(path)) ? best_run_of(path) : path);
   if (is_there(folder.model())) return folder;
-  fail("'{}' has no model.safetensors, since its run has not finished; see its train.log", path.string());
+  fail(
+      "'{}' has no model.safetensors, since its run has not finished; see its train.log, or go on with it by "
+      "--resume",
+      path.string());
 }
 
 RunFolder RunFolder::create_under(const fs::path& parent, std::string_view name) {

@@ -38,6 +38,10 @@ class Sweep {
     }
     log_.emplace(folder_ / "sweep.log", options_.train.log_level);
     log_->write(LogLevel::info, text("sweep folder: {}; {} runs", folder_.string(), runs_.size()));
+    if (monitor_ == "loss" && to_string(config_.values()["sweep"]).find("\"loss") != std::string::npos)
+      log_->write(
+          LogLevel::warn,
+          "different losses cannot be compared; set train.monitor to a metric, such as rmse or accuracy");
     save("running");
     for (std::size_t i = 0; i < runs_.size(); ++i) {
       if (runs_[i]["status"].string() == "finished") continue;
@@ -71,7 +75,9 @@ class Sweep {
       try {
         monitor_ = prepare_point(run["values"]).plan.monitor;
         return;
-      } catch (const ConfigError&) {
+      } catch (const ConfigError& error) {
+        const bool may_differ = to_string(config_.values()["sweep"]).find("\"data") != std::string::npos;
+        if (std::string_view(error.what()).starts_with("data") && !may_differ) throw;
         if (!first_fault) first_fault = std::current_exception();
       }
     }
@@ -99,16 +105,26 @@ class Sweep {
     take_over(is_there(sweep_file(folder_)) ? read_stored(sweep_file(folder_)) : Json());
   }
 
+  /// Finished runs are not opened again, so one of them stands for all.
+  void check_same_data(const Json::List& earlier) const {
+    const auto finished =
+        std::ranges::find_if(earlier, [](const Json& run) { return run.contains("data_checksum"); });
+    if (finished == earlier.end()) return;
+    const Dataset data = prepare_point((*finished)["values"]).data;
+    if (checksum_of(data) != (*finished)["data_checksum"].integer())
+      fail("the samples of '{}' are not those that it began with", data.source);
+  }
+
   /// A point keeps its folder and its result, wherever it now is in the grids. New points get new folders.
   void take_over(const Json& earlier) {
     std::map<std::string, Json> known;
-    bool has_other_length = false;
+    bool ends_otherwise = false;
     if (!earlier.is_null()) {
       try {
-        has_other_length = check_same_run(earlier["config"], config_.values());
+        ends_otherwise = check_same_run(earlier["config"], config_.values());
+        check_same_data(earlier["runs"].list());
       } catch (const Error& error) {
-        fail("cannot resume '{}': {}. Nothing was changed; to start afresh, choose another --out",
-             folder_.string(), error.what());
+        throw refusal_to_resume(folder_, error);
       }
       for (const char* part : {"runs", "dropped_runs"}) {
         for (const Json& run : earlier[part].list()) known[to_string(run["values"])] = run;
@@ -119,10 +135,10 @@ class Sweep {
       const auto found = known.extract(to_string(run["values"]));
       if (found) run = found.mapped();
       if (!found) run.slot("run") = text("run-{:03}", ++numbered);
-      if (has_other_length) run.slot("status") = "waiting";
+      if (ends_otherwise) run.slot("status") = "waiting";
     }
     for (auto& [values, run] : known) {
-      if (has_other_length) run.slot("status") = "waiting";
+      if (ends_otherwise) run.slot("status") = "waiting";
       dropped_.push_back(run);
     }
   }
@@ -143,6 +159,7 @@ class Sweep {
       const Json::Object metrics = brief_part(experiment, summary["validation"]);
       run.slot("status") = "finished";
       run.slot("validation") = metrics;
+      run.slot("data_checksum") = checksum_of(experiment.data);
       log_->write(LogLevel::info, text("{}: {}", title, metrics_text(metrics)));
     } catch (const std::exception& error) {
       run.slot("status") = "failed";

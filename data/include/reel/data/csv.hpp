@@ -46,6 +46,8 @@ class CsvTable {
   const std::vector<std::string>& names() const { return names_; }
   /// The rows below the names that are not blank.
   std::int64_t size() const { return std::ssize(rows_); }
+  /// The blank ones between those.
+  std::int64_t blank_rows() const { return blank_rows_; }
   /// A cell for each name, in UTF-8. Throws Error for a ragged row.
   std::vector<std::string> row(std::int64_t index) const;
   /// The same without copies.
@@ -85,6 +87,8 @@ class CsvTable {
   char separator_ = ',';
   bool is_windows_1252_ = false;
   std::int64_t header_line_ = 0;
+  std::string header_hint_;
+  std::int64_t blank_rows_ = 0;
   std::vector<std::string> names_;
   std::vector<Start> rows_;
 };

@@ -21,8 +21,8 @@ struct WrittenNumber {
 /// "-1.5e3", "1,234.5", "1 234", "(12)", "$5", "3 kg". `decimal` is '.' or ','; the other may group digits.
 std::optional<WrittenNumber> parse_number(std::string_view cell, char decimal);
 
-/// How 01/02/2024 is read. With dots the day is always first.
-enum class DateOrder : std::uint8_t { day_first, month_first };
+/// How 01/02/24 is read. A date that starts with four digits needs none.
+enum class DateOrder : std::uint8_t { day_first, month_first, year_first };
 
 /// The days since 1970, with the time as their fraction, in UTC where the cell has a zone. A time alone is
 /// on day 0.

@@ -47,10 +47,10 @@ struct FilePredictions {
 
   /// What was carried through, an image's file, and the chosen class.
   std::vector<TextColumn> texts;
-  /// The numbers that follow those: float64 [samples, names].
+  /// The numbers that follow those: float64 [samples, columns].
   Tensor numbers;
-  std::vector<std::string> names;
-  /// float32 [samples, ...]: the probabilities, where there are any, or else the values.
+  std::vector<std::string> number_names;
+  /// For an .npy file, float32 [samples, ...]: the probabilities, where there are any, or else the values.
   Tensor array;
   std::vector<std::string> warnings;
 

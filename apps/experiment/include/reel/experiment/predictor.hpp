@@ -41,7 +41,7 @@ struct Prediction {
 };
 
 /// What a model says of a batch, as float64 on the CPU, with a row for each sample.
-struct Predictions {
+struct BatchPrediction {
   /// As a Prediction's.
   Tensor values;
   /// Undefined for numbers, and for classes at several positions of a sample.
@@ -55,6 +55,8 @@ struct PredictorOptions {
 };
 
 class TableEncoding;
+struct FilePredictions;
+struct PredictFileOptions;
 
 /// A finished run's model behind its preprocessing. Threads may call its const methods at once.
 class Predictor {
@@ -66,16 +68,25 @@ class Predictor {
   Prediction predict(const Row& row) const;
   /// For a run on images: uint8 [channels, height, width] of any size, gray or in colour.
   Prediction predict_image(const Tensor& pixels) const;
-  /// For inputs [samples, ...] as the run's data stored them, such as bytes for pixels.
-  Predictions predict_batch(const Tensor& inputs, const Tensor& lengths = {}) const;
+  /// For any run but one on a table: inputs [samples, ...] as its data stored them, such as bytes for pixels.
+  BatchPrediction predict_batch(const Tensor& inputs, const Tensor& lengths = {}) const;
   /// The output of the layer of that name, such as "2", for such inputs: float32 on the CPU.
   Tensor layer_output(const std::string& layer, const Tensor& inputs, const Tensor& lengths = {});
+
+  /// The same for a row, without the samples' dimension.
+  Tensor layer_output_for_row(const std::string& layer, const Row& row);
 
   /// Empty unless the model chooses a class.
   const std::vector<std::string>& class_names() const { return class_names_; }
   const TrainedModel& trained() const { return trained_; }
 
  private:
+  friend FilePredictions predict_file(Predictor&, const std::filesystem::path&, const PredictFileOptions&);
+
+  // These also take a table's rows, encoded.
+  BatchPrediction predict_inputs(const Tensor& inputs, const Tensor& lengths) const;
+  Tensor layer_for_inputs(const std::string& layer, const Tensor& inputs, const Tensor& lengths);
+  Tensor encode(const Row& row, std::vector<std::string>& unseen) const;
   Tensor forward(const Tensor& inputs, const Tensor& lengths) const;
   Prediction predict_one(const Tensor& input) const;
 

@@ -57,7 +57,7 @@ struct Schedule {
 
 /// The types that one part of a config can name, each with its options and its factory.
 template <class Signature>
-class Table {
+class TypeTable {
  public:
   using Factory = std::function<Signature>;
 
@@ -80,15 +80,15 @@ class Table {
 };
 
 /// A loss also says how the targets are read, which must be known before the model is built.
-class LossTable : private Table<Loss(const Section&, const LossContext&)> {
+class LossTable : private TypeTable<Loss(const Section&, const LossContext&)> {
  public:
   void add(Type type, Task task, Factory factory) {
     tasks_[type.name] = task;
-    Table::add(std::move(type), std::move(factory));
+    TypeTable::add(std::move(type), std::move(factory));
   }
   Task task(const Section& section) const { return tasks_.at(section["type"].string()); }
-  using Table::make;
-  using Table::types;
+  using TypeTable::make;
+  using TypeTable::types;
 
  private:
   std::map<std::string, Task> tasks_;
@@ -96,11 +96,11 @@ class LossTable : private Table<Loss(const Section&, const LossContext&)> {
 
 /// All that a config can name.
 struct Registry {
-  Table<Dataset(const Section&, const DataContext&)> data;
-  Table<std::unique_ptr<nn::Module>(const Section&, const LayerContext&)> layers;
+  TypeTable<Dataset(const Section&, const DataContext&)> data;
+  TypeTable<std::unique_ptr<nn::Module>(const Section&, const LayerContext&)> layers;
   LossTable losses;
-  Table<std::unique_ptr<optim::Optimizer>(const Section&, const optim::Params&)> optimizers;
-  Table<Schedule(const Section&, optim::Optimizer&, std::int64_t steps)> schedules;
+  TypeTable<std::unique_ptr<optim::Optimizer>(const Section&, const optim::Params&)> optimizers;
+  TypeTable<Schedule(const Section&, optim::Optimizer&, std::int64_t steps)> schedules;
 
   /// With reel's own types.
   static Registry built_in();

@@ -22,7 +22,7 @@ class RunFolder {
   /// That of a finished run, or a sweep's best. Throws Error if it is neither.
   static RunFolder open(const std::filesystem::path& path);
   /// That of a run in any state, to read.
-  static RunFolder inspect(const std::filesystem::path& path);
+  static RunFolder open_any(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path config() const { return path_ / "config.json"; }
