@@ -78,7 +78,7 @@ def test_classes(tmp_path, target, loss):
     values, counts = np.unique(run.trained_on[target].astype(str), return_counts=True)
     blind = np.full(len(truth), values[counts.argmax()]), np.full_like(chances, 1 / len(names))
     for got, (labels, scores) in [(run.metrics, (guess, chances)), (run.metrics["baselines"], blind)]:
-        each = metrics.precision_recall_fscore_support(truth, labels, zero_division=0)
+        each = metrics.precision_recall_fscore_support(truth, labels, average=None, zero_division=0)
         for name, precision, recall, f1, support in zip(names, *each, strict=True):
             check(got["per_class"][name], precision=precision, recall=recall, f1=f1, support=support)
         check(

@@ -71,7 +71,9 @@ Tensor by_channel(const Samples& samples, int channel_dim) {
 data::ChannelStatistics training_statistics(const Dataset& dataset, int channel_dim) {
   if (!dataset.load) return data::channel_statistics(by_channel(dataset.train, channel_dim));
   data::RunningChannelStatistics running;
-  for (const Samples& batch : batches_in_order(dataset.train, 64))
+  constexpr std::int64_t values_at_once = 1 << 22;
+  const std::int64_t batch_size = 1 + values_at_once / dataset.sample_shape().numel();
+  for (const Samples& batch : batches_in_order(dataset.train, batch_size))
     running.update(by_channel(dataset.loaded(batch), channel_dim));
   return running.result();
 }
