@@ -55,13 +55,14 @@ def measure(reel: Path, folder: Path, rows: int, form: str) -> dict[str, str]:
         own.append(time_reel(reel, config))
         peer.append(float(subprocess.check_output([sys.executable, "-c", READ, str(table)])))
     seconds = statistics.median(taken for taken, _ in own)
+    beyond_file = max(peak for _, peak in own) - table.stat().st_size
     return {
         "Table": f"{rows:,} rows, {form}",
         "File, MB": f"{table.stat().st_size / MEGABYTE:.0f}",
         "reel, s": f"{seconds:.3f}",
         "pandas, s": f"{statistics.median(peer):.3f}",
         "reel's speed over pandas'": f"{statistics.median(peer) / seconds:.2f}",
-        "reel's peak beyond the file, MB": f"{(max(peak for _, peak in own) - table.stat().st_size) / MEGABYTE:.0f}",
+        "reel's peak beyond the file, MB": f"{beyond_file / MEGABYTE:.0f}",
     }
 
 

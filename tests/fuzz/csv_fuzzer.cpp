@@ -50,7 +50,8 @@ void check_inputs(const std::string& bytes, const std::vector<std::string>& name
                              {"test_path", path},
                              {"target", Json::List{names.back()}},
                              {"split", splits[bytes.size() % 4]},
-                             {"normalize", true}};
+                             {"normalize", true},
+                             {"validation_fraction", 0.3}};
   Generator generator;
   const Dataset dataset = read_table(Section(values, "data"), {generator});
   fuzz::require(isfinite(dataset.loaded(dataset.train).input).all().item<bool>());

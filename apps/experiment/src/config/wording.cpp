@@ -86,7 +86,7 @@ std::string list_names(const std::vector<std::string>& names) {
 }
 
 std::string excerpt(const Json& value) {
-  const std::string whole = to_string(value);
+  std::string whole = to_string(value);
   if (whole.size() <= longest_shown) return whole;
   std::size_t end = longest_shown;
   while ((whole[end] & 0xC0) == 0x80) --end;  // not within a character

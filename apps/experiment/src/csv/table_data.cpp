@@ -211,6 +211,7 @@ class TableReader {
       choices[i] = choose_feature(inputs_[i], train_rows_, options);
     });
     std::vector<std::string> verdicts;
+    verdicts.reserve(roles_.size());
     for (const Role& role : roles_) verdicts.push_back("left out: " + role.excuse);
     for (const Column& target : targets_) verdicts[target.position] = describe_target();
     std::vector<Feature> features;

@@ -49,6 +49,7 @@ Html curves(const std::vector<RunFiles>& runs) {
   const auto chart = [&](const std::string& title, const char* split, const std::string& key,
                          bool may_be_logarithmic) {
     std::vector<Series> lines;
+    lines.reserve(runs.size());
     for (const RunFiles& run : runs) lines.push_back({run.name, curve(run, split, key), lines.size()});
     return line_chart(title, lines, may_be_logarithmic);
   };
