@@ -6,6 +6,7 @@
 
 #include "reel/autograd/modes.hpp"
 #include "reel/autograd/ops/creation.hpp"
+#include "reel/autograd/thread_modes.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/kernels/backend.hpp"
 #include "reel/optim/announce.hpp"
@@ -58,6 +59,7 @@ Tensor GradScaler::scale(const Tensor& loss, Site site) {
   }
   const Tensor wide = loss.to(promote_types(loss.dtype(), float32), site);
   Tensor scaled = mul(wide, own.scale.to(loss.device(), site), site);
+  if (detail::is_observed()) detail::notify(&Observer::loss_scaled, scaled, site);
   if (scaled.requires_grad()) {
     scaled.register_hook([iteration = std::weak_ptr(own.current)](const Tensor&) {
       if (const auto alive = iteration.lock()) alive->note_scaled_backward();

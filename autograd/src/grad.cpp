@@ -4,20 +4,23 @@
 
 #include "reel/core/fail.hpp"
 #include "tape/engine.hpp"
+#include "tape/observed_pass.hpp"
 #include "tape/tensor_state.hpp"
 
 namespace reel {
 
 void Tensor::backward(const BackwardOptions& options, Site site) const { backward(Tensor(), options, site); }
 
-void Tensor::backward(const Tensor& gradient, const BackwardOptions& options, Site) const {
-  detail::Engine engine(options.retain_graph.value_or(options.create_graph), options.create_graph);
+void Tensor::backward(const Tensor& gradient, const BackwardOptions& options, Site site) const {
+  const bool retain_graph = options.retain_graph.value_or(options.create_graph);
+  const detail::ObservedPass observed({{this, 1}, {&gradient, 1}, retain_graph, true, site});
+  detail::Engine engine(retain_graph, options.create_graph);
   engine.seed("backward", *this, gradient);
   engine.run();
 }
 
 std::vector<Tensor> autograd::grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
-                                   const GradOptions& options, Site) {
+                                   const GradOptions& options, Site site) {
   if (inputs.empty()) fail("grad: there are no inputs; name the tensors whose gradients are wanted");
   const std::vector<Tensor>& seeds = options.grad_outputs;
   if (!seeds.empty() && seeds.size() != outputs.size()) {
@@ -32,7 +35,9 @@ std::vector<Tensor> autograd::grad(const std::vector<Tensor>& outputs, const std
     targets.push_back(edge_of(input.state()));
   }
 
-  detail::Engine engine(options.retain_graph.value_or(options.create_graph), options.create_graph);
+  const bool retain_graph = options.retain_graph.value_or(options.create_graph);
+  const detail::ObservedPass observed({outputs, seeds, retain_graph, false, site});
+  detail::Engine engine(retain_graph, options.create_graph);
   for (std::size_t i = 0; i < outputs.size(); ++i)
     engine.seed("grad", outputs[i], seeds.empty() ? Tensor() : seeds[i]);
   engine.collect_at(std::move(targets));

@@ -23,6 +23,7 @@ const GradFn* GradFn::operator->() const {
 
 const Op& GradFn::op() const { return node().op; }
 Site GradFn::site() const { return node().site; }
+std::uint64_t GradFn::sequence_nr() const { return node().sequence; }
 
 std::string GradFn::name() const {
   std::string name;

@@ -51,6 +51,7 @@ Tensor power_by_number(const Op& op, const Tensor& base, Scalar exponent, Site s
   for (const auto& [special, formula] : shortcuts) {
     if (power != special || !base.is_floating_point()) continue;
     Call call(op, site, base);
+    call.tell("p", power);
     return call.result(elementwise(call, formula), gradient);
   }
   const Operand number(exponent);

@@ -194,6 +194,7 @@ Tensor attend(const Tensor& query, const Tensor& key, const Tensor& value, const
                 "scale * ds @ key, dkey = scale * ds^T @ query");
   Call call(op, site, query, key, value, options.attn_mask);
   const Settings settings = checked_settings(call, options);
+  call.tell("dropout_p", options.dropout_p);
   const kernels::Attention attention =
       kernel_arguments({call.tensor(0), call.tensor(1), call.tensor(2), call.tensor(3)}, settings);
   Array out = allocate_like(call[0], columns_of(call[2]), settings);

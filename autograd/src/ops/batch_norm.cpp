@@ -141,6 +141,7 @@ Tensor normalize(const Op& op, const Tensor& input, const Tensor& running_mean, 
                  const BatchNormOptions& options, bool relu, Size2d pool, Site site) {
   Call call(op, site, input, options.weight, options.bias, running_mean, running_var);
   check_arguments(call, options);
+  call.tell("training", options.training);
   const auto [mean, inverse_deviation] = statistics(call, options);
   map_into(inverse_deviation, Formula::add, inverse_deviation, number_array(options.eps));
   map_into(inverse_deviation, Formula::rsqrt, inverse_deviation);

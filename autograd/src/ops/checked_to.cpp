@@ -1,5 +1,6 @@
 // A conversion that refuses to lose a value's magnitude.
 
+#include "reel/autograd/cast_limits.hpp"
 #include "reel/autograd/modes.hpp"
 #include "reel/autograd/tensor.hpp"
 #include "reel/core/fail.hpp"
@@ -19,7 +20,17 @@ Limits limits_of(DType dtype) {
   return {iinfo(dtype).min, iinfo(dtype).max};
 }
 
-bool always_fits(DType from, DType to) {
+std::string describe_values(const Tensor& x, Site site) {
+  const Tensor finite = masked_select(x, isfinite(x, site), site);
+  if (finite.numel() == 0) return "all the values are NaN or infinite";
+  const std::string range = text("from {} to {}", finite.min().item(site), finite.max().item(site));
+  if (finite.numel() == x.numel()) return "the values range " + range;
+  return text("the finite values range {}, beside {} NaN or infinite", range, x.numel() - finite.numel());
+}
+
+}  // namespace
+
+bool detail::always_fits(DType from, DType to) {
   if (is_floating_point(from) && !is_floating_point(to)) return false;
   const Limits given = limits_of(from);
   const Limits room = limits_of(to);
@@ -27,8 +38,7 @@ bool always_fits(DType from, DType to) {
                          given.highest.to<double>() <= room.highest.to<double>());
 }
 
-/// Where x does not fit the dtype of its `converted` copy.
-Tensor misfits(const Tensor& x, const Tensor& converted, Site site) {
+Tensor detail::misfits(const Tensor& x, const Tensor& converted, Site site) {
   if (converted.dtype() == bool_) return isnan(x, site);
   // Rounding decides what overflows: 65519 is 65504 in float16, and 65520 is infinite.
   if (converted.is_floating_point()) return logical_and(isfinite(x, site), isinf(converted, site), site);
@@ -44,23 +54,13 @@ Tensor misfits(const Tensor& x, const Tensor& converted, Site site) {
   return logical_not(fits, site);
 }
 
-std::string describe_values(const Tensor& x, Site site) {
-  const Tensor finite = masked_select(x, isfinite(x, site), site);
-  if (finite.numel() == 0) return "all the values are NaN or infinite";
-  const std::string range = text("from {} to {}", finite.min().item(site), finite.max().item(site));
-  if (finite.numel() == x.numel()) return "the values range " + range;
-  return text("the finite values range {}, beside {} NaN or infinite", range, x.numel() - finite.numel());
-}
-
-}  // namespace
-
 Tensor checked_to(const Tensor& x, DType dtype, Site site) {
   if (!x.defined()) fail("checked_to: the tensor is undefined; pass one that holds values");
   Tensor converted = to(x, dtype, site);
-  if (always_fits(x.dtype(), dtype)) return converted;
+  if (detail::always_fits(x.dtype(), dtype)) return converted;
 
   const NoGrad paused;
-  const auto count = misfits(x, converted, site).sum({}, false, site).item<std::int64_t>(site);
+  const auto count = detail::misfits(x, converted, site).sum({}, false, site).item<std::int64_t>(site);
   if (count == 0) return converted;
   const Limits room = limits_of(dtype);
   const bool needs_numbers = !is_floating_point(dtype) && !isfinite(x, site).all(site).item<bool>(site);

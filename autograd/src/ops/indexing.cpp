@@ -128,6 +128,7 @@ Tensor index_add(const Tensor& x, std::int64_t dim, const Tensor& index, const T
   static constexpr Op op{"index_add", "dx = g, dsource = alpha * the slices of g at the indices"};
   Call call(op, site, x, index, source);
   const int axis = wrap_dim(op.name, dim, call[0].rank());
+  call.tell("alpha", alpha.to<double>());
   return call.result(
       put_slices(call, axis, kernels::Write::add, alpha), [](const Tensor& g) { return g; }, no_gradient,
       [axis, alpha](const Tensor& g, const Input<1>& index, const InputShape& shape) {

@@ -53,6 +53,7 @@ Tensor drop(const Op& op, const Tensor& input, const Shape& mask_shape, double p
   if (!training || p == 0) return input;
   Call call(op, site, input);
   require_floating(op.name, call[0].dtype());
+  call.tell("p", p);
   const Array factors = drawn(call.allocate(mask_shape, input.dtype()), Distribution::bernoulli, 1 - p,
                               p < 1 ? 1 / (1 - p) : 0, nullptr);
   Array out = Array::empty_like(call[0]);

@@ -16,7 +16,7 @@ void require_candidates(const char* op, const Reducing& reducing, const Shape& s
 Tensor extreme_value(const Op& op, kernels::Reduction reduction, const Tensor& x, const Dims& dims,
                      bool keepdim, Site site) {
   Call call(op, site, x);
-  const Reducing reducing(op.name, call[0].shape(), dims, keepdim);
+  const Reducing reducing(call, dims, keepdim);
   require_candidates(op.name, reducing, x.shape());
   return call.result(reducing.run(reduction, call[0], x.dtype()), [reducing](const Tensor& g,
                                                                              const Input<0>& x,
@@ -44,7 +44,7 @@ Tensor place_of_extreme(const Op& op, Extreme extreme, const Tensor& x, std::opt
                         Site site) {
   Call call(op, site, x);
   if (call[0].dtype() == bool_) fail("{}: it does not take bools; convert them with to(uint8)", op.name);
-  const Reducing reducing(op.name, x.shape(), dim ? Dims(dim->value) : Dims(), keepdim);
+  const Reducing reducing(call, dim ? Dims(dim->value) : Dims(), keepdim);
   return call.result(reducing.present(places_of_extremes(call, extreme, reducing, dim)));
 }
 
@@ -63,7 +63,7 @@ ValuesAndIndices take_places(Call& call, int axis, const Array& places, const Pr
 ValuesAndIndices extreme_along(const Op& op, Extreme extreme, const Tensor& x, Dim dim, bool keepdim,
                                Site site) {
   Call call(op, site, x);
-  const Reducing reducing(op.name, call[0].shape(), dim.value, keepdim);
+  const Reducing reducing(call, dim.value, keepdim);
   return take_places(call, wrap_dim(op.name, dim, x.dim()), places_of_extremes(call, extreme, reducing, dim),
                      [&](const Array& kept) { return reducing.present(kept); });
 }

@@ -1,14 +1,22 @@
 #pragma once
 
 #include "ops/checks.hpp"
+#include "tape/call.hpp"
 
 namespace reel::detail {
 
 /// The geometry of one reduction, forward and back.
 class Reducing {
  public:
-  Reducing(const char* op, const Shape& shape, const Dims& dims, bool keepdim)
-      : dims_(DimSet::or_all(op, dims, shape.size())), keepdim_(keepdim) {}
+  /// Of the call's first input.
+  Reducing(Call& call, const Dims& dims, bool keepdim)
+      : dims_(DimSet::or_all(call.name(), dims, call[0].rank())), keepdim_(keepdim) {
+    if (!is_observed()) return;
+    call.tell("N", static_cast<double>(count(call[0].shape())));
+    for (int dim = 0; dim < call[0].rank(); ++dim) {
+      if (dims_.contains(dim)) call.tell_reduced(dim);
+    }
+  }
 
   /// The reduced dimensions, in rising order.
   Dims dims(int rank) const {

@@ -55,7 +55,7 @@ constexpr Op any_op{"any"};
 Tensor reduce_truth(const Op& op, kernels::Reduction reduction, const Tensor& x, const Dims& dims,
                     bool keepdim, Site site) {
   Call call(op, site, x);
-  const Reducing reducing(op.name, call[0].shape(), dims, keepdim);
+  const Reducing reducing(call, dims, keepdim);
   const Array truth = reducing.run(reduction, kernels::as_dtype(call[0], bool_), bool_);
   return call.result(x.dtype() == uint8 ? kernels::as_dtype(truth, uint8) : truth);
 }
@@ -82,7 +82,7 @@ Tensor sum(const Tensor& x, const Dims& dims, const ReduceOptions& options, Site
   const DType dtype = total_dtype(op, x, options.dtype);
   const AutocastOff reads_as_it_is;
   Call call(op, site, x);
-  const Reducing reducing(op.name, call[0].shape(), dims, options.keepdim);
+  const Reducing reducing(call, dims, options.keepdim);
   return call.result(reducing.run(kernels::Reduction::sum, converted(call[0], dtype), dtype),
                      [reducing](const Tensor& g, const InputShape& shape) {
                        return reducing.align(g, shape).expand(shape);
@@ -118,7 +118,7 @@ Tensor mean(const Tensor& x, const Dims& dims, const ReduceOptions& options, Sit
     fail("mean: a mean of {} is no {} itself; convert with to(float32), or pass a floating-point dtype",
          dtype, dtype);
   }
-  const Reducing reducing(op.name, x.shape(), dims, options.keepdim);
+  const Reducing reducing(call, dims, options.keepdim);
   return call.result(reducing.run(kernels::Reduction::mean, converted(call[0], dtype), dtype),
                      [reducing](const Tensor& g, const InputShape& shape) {
                        // With no inputs, 0 / 0 would reach a second derivative.
@@ -194,7 +194,7 @@ Tensor prod(const Tensor& x, const Dims& dims, const ReduceOptions& options, Sit
   const DType dtype = total_dtype(op, x, options.dtype);
   const AutocastOff reads_as_it_is;
   Call call(op, site, x);
-  const Reducing reducing(op.name, call[0].shape(), dims, options.keepdim);
+  const Reducing reducing(call, dims, options.keepdim);
   return call.result(reducing.run(kernels::Reduction::prod, converted(call[0], dtype), dtype),
                      [reducing](const Tensor& g, const Input<0>& x) {
                        return reducing.align(g, x.shape()) *
@@ -218,7 +218,7 @@ Tensor cumsum(const Tensor& x, std::int64_t dim, std::optional<DType> dtype, Sit
 Tensor logsumexp(const Tensor& x, const Dims& dims, Flag keepdim, Site site) {
   static constexpr Op op = listed_op("logsumexp", "dx = g * exp(x - y)");
   Call call(op, site, x);
-  const Reducing reducing(op.name, call[0].shape(), dims, keepdim);
+  const Reducing reducing(call, dims, keepdim);
   // The largest is taken off first, so that no exp overflows.
   const auto kept = [dims](const Tensor& values) {
     const Tensor shift =

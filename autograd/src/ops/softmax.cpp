@@ -40,6 +40,8 @@ Tensor cross_entropy_of_rows(const Tensor& logits, const Tensor& labels, const C
   static constexpr Op op =
       listed_op("cross_entropy", "dlogits = g * (softmax(logits) - one_hot(label)), over N for the mean");
   Call call(op, site, logits, labels);
+  if (is_observed() && options.reduction == Reduction::mean)
+    call.tell("N", call.quietly([&] { return (labels != options.ignore_index).sum().item<double>(); }));
   const DType wide = compute_type(logits.dtype());
   Array loss = call.allocate(labels.shape(), wide);
   const Array log_sums = call.allocate(labels.shape(), wide);

@@ -20,11 +20,12 @@ Tensor centered(const Tensor& x, const Dims& dims) {
 }
 
 struct Spread {
-  Spread(const Call& call, const Dims& chosen, const VarianceOptions& options)
-      : reducing(call.name(), call[0].shape(), chosen, options.keepdim),
+  Spread(Call& call, const Dims& chosen, const VarianceOptions& options)
+      : reducing(call, chosen, options.keepdim),
         dims(reducing.dims(call[0].rank())),
         freedom(std::max(static_cast<double>(reducing.count(call[0].shape())) - options.correction, 0.0)) {
     require_floating(call.name(), call[0].dtype());
+    call.tell("correction", options.correction);
   }
 
   /// With size 1 in the reduced dimensions.
@@ -93,7 +94,8 @@ Tensor vector_norm(const Tensor& x, double ord, const Dims& dims, Flag keepdim, 
   static constexpr Op op = listed_op("vector_norm", "dx = g * sign(x) * (|x| / y)^(ord - 1)");
   Call call(op, site, x);
   require_floating(op.name, call[0].dtype());
-  const Reducing reducing(op.name, x.shape(), dims, keepdim);
+  const Reducing reducing(call, dims, keepdim);
+  call.tell("ord", ord);
   if ((ord < 0 || std::isinf(ord)) && reducing.count(x.shape()) == 0) {
     fail(
         "vector_norm: the norm of order {} of nothing, as in {}, has no value; name a dimension that is not "

@@ -39,7 +39,7 @@ void Call::begin() {
     check_writable(name(), destination->state(), recorded_);
   }
   if (is_observed()) {
-    notify(&Observer::op_begin, OpEvent{op_, InPlace::without_destination(site_), inputs_, {}});
+    notify(&Observer::op_begin, event({}));
     owes_observers_an_end_ = true;
   }
 }
@@ -154,10 +154,23 @@ void Call::save_output(int index, const Array& array) {
   node_->saved.emplace_back(array, Role{Role::output, index}, false);
 }
 
+OpEvent Call::event(std::span<const Tensor> outputs) const {
+  return {.op = op_,
+          .site = InPlace::without_destination(site_),
+          .inputs = inputs_,
+          .outputs = outputs,
+          .settings = {settings_, setting_count_},
+          .reduced_dims = reduced_dims_,
+          .in_place = is_in_place(),
+          .grad_enabled = modes.grad_enabled,
+          .in_backward = modes.in_backward,
+          .autocast = modes.autocast.enabled ? std::optional(modes.autocast.dtype) : std::nullopt};
+}
+
 void Call::tell_observers(std::span<const Tensor> outputs) {
   if (!std::exchange(owes_observers_an_end_, false)) return;
   bytes_stated_by_op = bytes_moved_;
-  notify(&Observer::op_end, OpEvent{op_, InPlace::without_destination(site_), inputs_, outputs});
+  notify(&Observer::op_end, event(outputs));
 }
 
 void Call::check_fits_destination(const Shape& shape, DType dtype) const {

@@ -64,6 +64,12 @@ class Call {
   /// For the profiler, from an op that does not read all its inputs and write all its result: it reads and
   /// writes so many elements in all.
   void moves(std::int64_t elements, DType dtype) { bytes_moved_ = elements * element_size(dtype); }
+  /// For observers: a number that shapes the op, under the name that the derivative's text has for it.
+  void tell(const char* name, double value) {
+    if (owes_observers_an_end_ && setting_count_ < most_settings) settings_[setting_count_++] = {name, value};
+  }
+  /// For observers, from a reduction.
+  void tell_reduced(int dim) { reduced_dims_ |= 1U << dim; }
   /// Sets a by-product aside, for formulas to read as Kept<0>, Kept<1> and so on.
   void keep(Array array) { kept_.push_back(std::move(array)); }
 
@@ -136,6 +142,7 @@ class Call {
   void save_for(Role role, int input);
   Tensor finish(Array&& values, bool is_view);
   void save_output(int index, const Array& array);
+  OpEvent event(std::span<const Tensor> outputs) const;
   void tell_observers(std::span<const Tensor> outputs);
   void tell_observers_of_failure() noexcept;
   [[noreturn]] void refuse_undefined(int input) const;
@@ -143,6 +150,7 @@ class Call {
   Tensor write_to_destination(const Array& values);
 
   static constexpr int most_few_inputs = 6;
+  static constexpr int most_settings = 3;
   const Op& op_;
   Site site_;
   const Tensor* few_inputs_[most_few_inputs];
@@ -151,6 +159,9 @@ class Call {
   bool recorded_ = false;
   bool saves_output_ = false;
   bool owes_observers_an_end_ = false;
+  std::uint8_t setting_count_ = 0;
+  std::uint32_t reduced_dims_ = 0;
+  OpSetting settings_[most_settings];
   std::optional<std::int64_t> bytes_moved_;
   Ref<Casts> casts_;
   Ref<Node> node_;

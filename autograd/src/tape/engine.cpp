@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "reel/autograd/modes.hpp"
 #include "reel/autograd/ops/creation.hpp"
 #include "reel/autograd/thread_modes.hpp"
 #include "reel/autograd/timing.hpp"
@@ -14,8 +13,7 @@ namespace reel::detail {
 
 bool Engine::step() {
   if (pending_.empty()) return false;
-  const GradMode recording(create_graph_);
-  const AutocastOff as_recorded;  // a gradient is computed in the dtypes of its op
+  const BackwardModes scope(create_graph_);
   const auto taken = pending_.extract(pending_.begin());
   Pending& current = taken.mapped();
   Node& node = *current.node;
@@ -56,6 +54,8 @@ void Engine::deliver(const Edge& edge, Tensor grad) {
     edge.node->prefetch_for_backward();
   }
   Tensor& total = pending.grads[edge.result];
+  if (is_observed())
+    notify(&Observer::gradient_delivered, DeliveryEvent{GradFn(edge.node), edge.result, grad, total});
   if (total.defined()) {
     add_gradient(total, grad);
   } else {
@@ -79,8 +79,7 @@ void Engine::seed(const char* caller, const Tensor& output, const Tensor& gradie
     fail("{}: the gradient {} does not fit the tensor {}; give it the same shape", caller, gradient.shape(),
          output.shape());
   }
-  const GradMode recording(create_graph_);
-  const AutocastOff as_recorded;
+  const BackwardModes scope(create_graph_);
   deliver(edge, gradient.defined() ? gradient : ones_like(output));
 }
 

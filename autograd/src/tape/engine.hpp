@@ -30,6 +30,9 @@ class Engine {
     }
   }
 
+  /// The node that `step` will run; null when there is none.
+  Ref<Node> next() const { return pending_.empty() ? nullptr : pending_.begin()->second.node; }
+
   /// For each target; undefined where no gradient came.
   std::vector<Tensor>& collected() { return collected_; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,7 +13,8 @@ namespace reel {
 
 namespace detail {
 class Node;
-}
+struct TapeAccess;
+}  // namespace detail
 
 /// A pointer to a node of the tape: the record of one op, which can hand a gradient back to its inputs.
 class GradFn {
@@ -30,6 +32,8 @@ class GradFn {
   std::string name() const;
   const Op& op() const;
   Site site() const;
+  /// Nodes are numbered as they are made, and backward runs the highest number first.
+  std::uint64_t sequence_nr() const;
   /// For each input, the node that made it and which of that node's results it was. The node is null where
   /// the input needs no gradient.
   std::vector<std::pair<GradFn, int>> next_functions() const;
@@ -39,6 +43,8 @@ class GradFn {
   Tensor variable() const;
 
  private:
+  friend struct detail::TapeAccess;
+
   const detail::Node& node() const;
 
   Ref<detail::Node> node_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -9,11 +10,39 @@
 
 namespace reel {
 
+/// A number that shapes an op and is none of its inputs: a mean's `N`, dropout's `p`.
+struct OpSetting {
+  const char* name;
+  double value;
+};
+
 struct OpEvent {
   const Op& op;
   Site site;
-  std::span<const Tensor* const> inputs;  ///< undefined where an optional one was left out
-  std::span<const Tensor> outputs;        ///< empty until the op has ended, and when it threw
+  std::span<const Tensor* const> inputs;     ///< undefined where an optional one was left out
+  std::span<const Tensor> outputs;           ///< empty until the op has ended, and when it threw
+  std::span<const OpSetting> settings = {};  ///< empty until the op has ended
+  std::uint32_t reduced_dims = 0;  ///< once a reduction has ended: bit d is set if it ran over dimension d
+  bool in_place = false;
+  bool grad_enabled = false;
+  bool in_backward = false;            ///< a gradient's formula or a hook has called it
+  std::optional<DType> autocast = {};  ///< the 16-bit dtype, where the op ran under autocast
+
+  std::optional<double> setting(std::string_view name) const {
+    for (const OpSetting& given : settings) {
+      if (given.name == name) return given.value;
+    }
+    return {};
+  }
+};
+
+/// One call of `backward` or `autograd::grad`.
+struct PassEvent {
+  std::span<const Tensor> outputs;    ///< where it starts
+  std::span<const Tensor> gradients;  ///< of the outputs; empty or undefined where they are 1
+  bool retains_graph = false;
+  bool fills_leaves = true;  ///< false for `autograd::grad`
+  Site site;
 };
 
 struct BackwardEvent {
@@ -21,6 +50,15 @@ struct BackwardEvent {
   std::span<const Tensor> output_grads;
   /// As the formula gave them, before broadcasting is summed away; empty until the node has ended.
   std::span<const Tensor> input_grads;
+};
+
+/// A gradient reaches a node, summed to the shape of the node's result and converted to its dtype.
+struct DeliveryEvent {
+  GradFn node;
+  int result;
+  const Tensor& gradient;
+  const Tensor&
+      waiting;  ///< what other paths have brought, to which it will be added; undefined for the first
 };
 
 struct ModuleEvent {
@@ -37,20 +75,27 @@ struct OptimizerEvent {
 };
 
 /// Watches what one thread does with tensors. Ops that a callback runs are neither observed nor recorded.
+/// The engine reuses the memory of gradients, so a callback clones those that it keeps.
 class Observer {
  public:
   virtual ~Observer() = default;
 
   virtual void op_begin(const OpEvent&) {}
   virtual void op_end(const OpEvent&) {}
+  virtual void pass_begin(const PassEvent&) {}
+  /// Also after a pass that threw. What it throws itself is dropped.
+  virtual void pass_end(const PassEvent&) {}
   virtual void backward_begin(const BackwardEvent&) {}
   virtual void backward_end(const BackwardEvent&) {}
+  virtual void gradient_delivered(const DeliveryEvent&) {}
   virtual void module_enter(const ModuleEvent&) {}
   virtual void module_leave(const ModuleEvent&) {}
   /// The program has asked for a tensor's values, as `item` does.
   virtual void host_read(const Tensor&, Site) {}
   /// Called before the optimizer acts.
   virtual void optimizer(const OptimizerEvent&) {}
+  /// A GradScaler has multiplied a loss by its scale, and this is the product.
+  virtual void loss_scaled(const Tensor&, Site) {}
 
   /// Whether neighbouring layers may run as one op while this watches.
   virtual bool allows_fusion() const { return false; }

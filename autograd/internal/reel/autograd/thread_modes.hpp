@@ -15,6 +15,7 @@ struct AutocastMode {
 
 struct ThreadModes {
   bool grad_enabled = true;
+  bool in_backward = false;
   AutocastMode autocast = {};
   const ObserverScope* observers = nullptr;  ///< the innermost
 };
@@ -58,6 +59,19 @@ class AutocastOff {
 
  private:
   bool was_enabled_ = modes.autocast.enabled;
+};
+
+/// The modes in which gradients are computed, until the end of the scope.
+class BackwardModes {
+ public:
+  [[nodiscard]] explicit BackwardModes(bool create_graph) {
+    modes.grad_enabled = create_graph;
+    modes.autocast.enabled = false;  // a gradient is computed in the dtypes of its op
+    modes.in_backward = true;
+  }
+
+ private:
+  RestoreModes restore_;
 };
 
 inline bool is_observed() { return modes.observers != nullptr; }

@@ -20,6 +20,8 @@ struct Constants {
   int count = 0;
   double first = 0;
   double second = 0;
+  const char* first_name = nullptr;  ///< in the derivative's text
+  const char* second_name = nullptr;
 };
 
 struct Activation {
@@ -46,6 +48,8 @@ Array evaluate(Formula formula, const Array& g, const Array& x, const Constants&
 Tensor activate(const Op& op, const Activation& activation, const Tensor& input, const Constants& constants,
                 Site site) {
   Call call(op, site, input);
+  if (constants.first_name) call.tell(constants.first_name, constants.first);
+  if (constants.second_name) call.tell(constants.second_name, constants.second);
   if (activation.value != Formula::clamp) require_floating(op.name, call[0].dtype());
   return call.result(evaluate(activation.value, {}, call[0], constants),
                      [activation, constants](const Tensor& g, const Input<0>& x) {
@@ -126,18 +130,18 @@ Tensor mish(const Tensor& x, Site site) {
 
 Tensor elu(const Tensor& x, double alpha, Site site) {
   static constexpr Op op{"elu", "dx = g where x > 0, else g * alpha * exp(x)"};
-  return activate(op, elu_family, x, {2, alpha, 1}, site);
+  return activate(op, elu_family, x, {2, alpha, 1, "alpha"}, site);
 }
 
 Tensor selu(const Tensor& x, Site site) {
   static constexpr Op op{"selu", "dx = g * scale where x > 0, else g * scale * alpha * exp(x)"};
-  return activate(op, elu_family, x, {2, 1.6732632423543772, 1.0507009873554805}, site);
+  return activate(op, elu_family, x, {2, 1.6732632423543772, 1.0507009873554805, "alpha", "scale"}, site);
 }
 
 Tensor leaky_relu(const Tensor& x, double negative_slope, Site site) {
   static constexpr Op op{"leaky_relu", "dx = g where x > 0, else g * slope"};
   return activate(op, {Formula::leaky_relu, Formula::leaky_relu_grad, leaky_relu_slope}, x,
-                  {1, negative_slope}, site);
+                  {1, negative_slope, 0, "slope"}, site);
 }
 
 Tensor prelu(const Tensor& x, const Tensor& weight, Site site) {
@@ -167,7 +171,7 @@ Tensor prelu(const Tensor& x, const Tensor& weight, Site site) {
 
 Tensor softplus(const Tensor& x, const SoftplusOptions& options, Site site) {
   static constexpr Op op = listed_op("softplus", "dx = g * sigmoid(beta * x), or g beyond the threshold");
-  return activate(op, softplus_family, x, {2, options.beta, options.threshold}, site);
+  return activate(op, softplus_family, x, {2, options.beta, options.threshold, "beta"}, site);
 }
 
 Tensor logsigmoid(const Tensor& x, Site site) {
@@ -176,7 +180,7 @@ Tensor logsigmoid(const Tensor& x, Site site) {
 }
 
 Tensor hardtanh(const Tensor& x, double min_val, double max_val, Site site) {
-  static constexpr Op op{"hardtanh", "dx = g strictly between the bounds, else 0"};
+  static constexpr Op op{"hardtanh", "dx = g where min < x < max, else 0"};
   if (!(min_val <= max_val))
     fail("hardtanh: min_val is {} and max_val {}; give the lower bound first", min_val, max_val);
   if (x.dtype() == bool_) fail("hardtanh: bool tensors have no such arithmetic; convert them with to(int64)");
@@ -184,8 +188,8 @@ Tensor hardtanh(const Tensor& x, double min_val, double max_val, Site site) {
     require_fits(op.name, min_val, x.dtype());
     require_fits(op.name, max_val, x.dtype());
   }
-  return activate(op, {Formula::clamp, Formula::hardtanh_grad, hardtanh_slope}, x, {2, min_val, max_val},
-                  site);
+  return activate(op, {Formula::clamp, Formula::hardtanh_grad, hardtanh_slope}, x,
+                  {2, min_val, max_val, "min", "max"}, site);
 }
 
 Tensor relu6(const Tensor& x, Site site) { return hardtanh(x, 0, 6, site); }

@@ -13,13 +13,15 @@ namespace {
 /// How the losses of a call on (input, target, ...) become its result, and its gradient becomes theirs.
 class Reducer {
  public:
-  Reducer(const Call& call, Reduction reduction)
+  Reducer(Call& call, Reduction reduction)
       : shape_(broadcast_shapes(call.name(), call[0].shape(), call[1].shape())),
         dtype_(promote_types(call[0].dtype(), call[1].dtype())),
         reduction_(reduction) {
     require_floating(call.name(), dtype_);
     if (reduction == Reduction::mean) divisor_ = shape_.numel();
     if (reduction == Reduction::batchmean && call[0].rank() > 0) divisor_ = call[0].size(0);
+    if (reduction == Reduction::mean || reduction == Reduction::batchmean)
+      call.tell("N", static_cast<double>(divisor_));
   }
 
   /// `x` in the type to compute in.
@@ -71,6 +73,8 @@ Tensor huber(const Op& op, const Tensor& input, const Tensor& target, Reduction 
              double divisor, Site site) {
   Call call(op, site, input, target);
   const Reducer reducer(call, reduction);
+  call.tell("beta", delta);  // smooth_l1_loss's name for it
+  call.tell("delta", delta);
   return loss_of_difference(call, reducer,
                             reducer.of(call, Formula::huber, number_array(delta), number_array(divisor)),
                             [delta, divisor](const Tensor& d) { return d.clamp(-delta, delta) / divisor; });

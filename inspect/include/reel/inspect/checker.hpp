@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reel/autograd/state_dict.hpp"
+
+namespace reel::inspect {
+
+/// A mistake that ran without an error.
+struct Finding {
+  std::string rule;  ///< "missing-zero-grad"
+  std::string file;
+  int line = 0;
+  std::string module;  ///< the path of the module that was running, such as "encoder.0"; may be empty
+  std::string what;
+  std::string remedy;
+};
+
+/// "FILE:LINE: RULE: WHAT", and the remedy on a second line.
+std::string to_string(const Finding& finding);
+
+struct CheckOptions {
+  std::vector<std::string> off = {};  ///< the names of rules to leave out
+  StateDict names = {};               ///< by which findings speak of parameters: `model.named_parameters()`
+  /// Is given each finding, once. Without it they are printed on stderr.
+  std::function<void(const Finding&)> on_finding = {};
+};
+
+/// The names of all the rules.
+std::span<const std::string_view> rule_names();
+
+/// Looks for mistakes in what this thread does, until the end of the scope. It changes no result, except that
+/// layers run unfused. Throws Error for a name in `off` that is no rule.
+class Checker {
+ public:
+  [[nodiscard]] explicit Checker(const CheckOptions& options = {});
+  Checker(const Checker&) = delete;
+  Checker& operator=(const Checker&) = delete;
+  ~Checker();
+
+  /// All so far. Some mistakes, such as a parameter that never gets a gradient, can only be judged at the
+  /// end: this judges them now, as the end of the scope does.
+  std::vector<Finding> findings();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace reel::inspect

@@ -1,0 +1,167 @@
+#include "checker/ledger.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "numbers.hpp"
+#include "reel/autograd/tape_access.hpp"
+
+namespace reel::inspect {
+namespace {
+
+/// A loss times a constant of this size or more counts as scaled.
+constexpr double least_loss_scale = 64;
+constexpr std::size_t most_scaling_nodes = 1000;
+
+bool is_large_number(const Tensor& x) {
+  return x.defined() && x.numel() == 1 && std::abs(x.item<double>()) >= least_loss_scale;
+}
+
+void note_values(Ledger::Leaf& leaf) {
+  leaf.memory = leaf.tensor.array().data();
+  leaf.version = leaf.tensor.array().storage()->version();
+}
+
+bool has_moved(const Ledger::Leaf& leaf) {
+  return leaf.memory != leaf.tensor.array().data() ||
+         leaf.version != leaf.tensor.array().storage()->version();
+}
+
+}  // namespace
+
+const Ledger::Leaf* Ledger::find(const Tensor& tensor) const {
+  const auto found = leaves_.find(&tensor.state());
+  return found == leaves_.end() ? nullptr : &found->second;
+}
+
+Ledger::Leaf& Ledger::entry(const Tensor& tensor) {
+  Leaf& leaf = leaves_[&tensor.state()];
+  if (!leaf.tensor.defined()) leaf = {.tensor = tensor, .order = leaves_met_++};
+  return leaf;
+}
+
+void Ledger::op_begin(const OpEvent& event) {
+  if (event.in_backward) return;
+  if (event.autocast == float16 && event.grad_enabled) has_seen_fp16_autocast_ = true;
+  for (const Tensor* input : event.inputs) {
+    if (!input->defined()) continue;
+    const auto found = by_gradient_.find(input->array().storage().get());
+    if (found == by_gradient_.end() || !shares_storage(found->second->tensor.grad(), *input)) continue;
+    // The last read before the leaf moves is the update; a later one may be the zeroing.
+    Leaf& leaf = *found->second;
+    if (!has_moved(leaf)) leaf.read_at = places_.of(event.site);
+  }
+}
+
+void Ledger::settle() {
+  std::vector<Leaf*> moved;
+  for (auto& [key, leaf] : leaves_) {
+    if (leaf.read_at && has_moved(leaf)) moved.push_back(&leaf);
+  }
+  if (moved.empty()) return;
+  std::ranges::sort(moved, {}, &Leaf::order);
+  std::vector<const Leaf*> leaves(moved.begin(), moved.end());
+  const auto by_line = [](const Leaf* leaf) { return leaf->read_at.value_or(Place()).line; };
+  on_step_(
+      {(*std::ranges::min_element(moved, {}, by_line))->read_at.value_or(Place()), std::move(leaves), true});
+  for (Leaf* leaf : moved) {
+    leaf->gradient.has_been_used = true;
+    leaf->read_at.reset();
+  }
+}
+
+void Ledger::pass_begin(const PassEvent& event) {
+  if (open_passes_++ > 0) return;
+  settle();
+  by_gradient_.clear();
+  std::erase_if(leaves_,
+                [](const auto& entry) { return detail::TapeAccess::is_last_handle(entry.second.tensor); });
+  pass_ = {};
+  const bool has_seed = std::ranges::any_of(event.gradients, &Tensor::defined);
+  pass_.has_scaler = std::exchange(next_seed_is_scaled_, false) && has_seed;
+  pass_.is_scaled_by_hand = std::ranges::any_of(event.gradients, is_large_number);
+}
+
+void Ledger::backward_begin(const BackwardEvent& event) {
+  if (scaling_nodes_.contains(event.node.sequence_nr())) pass_.has_scaler = true;
+  if (const Tensor leaf = event.node.variable(); leaf.defined()) return accumulate(entry(leaf));
+  for (const Tensor& grad : event.output_grads) {
+    if (grad.defined() && grad.dtype() == float16) pass_.has_fp16 = has_seen_fp16_autocast_;
+  }
+}
+
+void Ledger::backward_end(const BackwardEvent& event) {
+  if (pass_is_scaled() || std::string_view(event.node.op().name) != "mul") return;
+  const auto next = event.node.next_functions();
+  if (next[0].first && next[1].first) return;
+  pass_.is_scaled_by_hand = std::ranges::any_of(event.input_grads, is_large_number);
+}
+
+void Ledger::accumulate(Leaf& leaf) {
+  Gradient& gradient = leaf.gradient;
+  const Tensor before = leaf.tensor.grad();
+  const bool may_have_been_zeroed = gradient.has_been_used || gradient.is_scaled;
+  if (!before.defined() || (may_have_been_zeroed && is_all_zero(before))) gradient = {};
+  gradient.includes_used = gradient.has_been_used;
+  gradient.used_by_optimizer = {};
+  leaf.was_reached = true;
+  leaf.was_cleared = false;
+  pass_.reached.push_back(&leaf);
+}
+
+void Ledger::pass_end(const PassEvent&) {
+  if (open_passes_ == 0 || --open_passes_ > 0) return;
+  for (Leaf* leaf : pass_.reached) {
+    leaf->gradient.is_scaled = leaf->gradient.is_scaled || pass_.has_scaler;
+    if (pass_.has_fp16 && !pass_is_scaled()) leaf->gradient.is_from_unscaled_fp16 = true;
+    if (const Tensor grad = leaf->tensor.grad(); grad.defined())
+      leaf->grad_version = grad.array().storage()->version();
+    leaf->read_at.reset();
+    note_values(*leaf);
+  }
+  for (auto& [key, leaf] : leaves_) {
+    if (const Tensor grad = leaf.tensor.grad(); grad.defined())
+      by_gradient_[grad.array().storage().get()] = &leaf;
+  }
+  pass_ = {};
+}
+
+void Ledger::step(const OptimizerEvent& event) {
+  Step step{places_.of(event.site), {}};
+  for (const Tensor& parameter : event.parameters) step.leaves.push_back(&entry(parameter));
+  on_step_(step);
+  for (const Tensor& parameter : event.parameters) {
+    Leaf& leaf = entry(parameter);
+    leaf.read_at.reset();
+    const Tensor grad = parameter.grad();
+    if (!grad.defined()) continue;
+    leaf.gradient.has_been_used = true;
+    leaf.gradient.used_by_optimizer = grad;
+    leaf.grad_version = grad.array().storage()->version();
+    by_gradient_.erase(grad.array().storage().get());  // the optimizer's own reads are no step by hand
+  }
+}
+
+void Ledger::optimizer(const OptimizerEvent& event) {
+  using Kind = OptimizerEvent::Kind;
+  if (event.kind == Kind::step) return step(event);
+  if (event.kind == Kind::zero_grad) settle();
+  for (const Tensor& parameter : event.parameters) {
+    Leaf& leaf = entry(parameter);
+    if (event.kind == Kind::unscale) leaf.gradient.is_scaled = false;
+    if (event.kind != Kind::zero_grad) continue;
+    leaf.gradient = {};
+    leaf.was_cleared = true;
+  }
+}
+
+void Ledger::loss_scaled(const Tensor& scaled, Site) {
+  if (!scaled.grad_fn()) {
+    next_seed_is_scaled_ = true;
+    return;
+  }
+  scaling_nodes_.insert(scaled.grad_fn().sequence_nr());
+  if (scaling_nodes_.size() > most_scaling_nodes) scaling_nodes_.erase(scaling_nodes_.begin());
+}
+
+}  // namespace reel::inspect

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <unordered_map>
+
+#include "places.hpp"
+
+namespace reel::inspect {
+
+/// Knows what each leaf's `grad` holds: whether it is scaled, and whether a step has used it.
+class Ledger : public Observer {
+ public:
+  /// What has happened to a gradient since it was last cleared.
+  struct Gradient {
+    bool has_been_used = false;
+    bool includes_used = false;  ///< backward has added to it after a step had used it
+    Tensor used_by_optimizer;    ///< the gradient itself, until a backward comes
+    bool is_scaled = false;      ///< by a GradScaler, and not yet unscaled
+    bool is_from_unscaled_fp16 = false;
+  };
+
+  struct Leaf {
+    Tensor tensor;
+    std::uint64_t order = 0;  ///< in which the leaves were met
+
+    Gradient gradient = {};
+    bool was_reached = false;        ///< by any backward
+    bool was_cleared = false;        ///< by zero_grad, since the latest backward that reached it
+    std::uint64_t grad_version = 0;  ///< as that backward left it
+
+    // A step that is written by hand reads the gradient and changes the leaf.
+    std::optional<Place> read_at = {};
+    const void* memory = nullptr;
+    std::uint64_t version = 0;
+  };
+
+  struct Step {
+    Place place;
+    std::vector<const Leaf*> leaves;  ///< as they were before it
+    bool by_hand = false;
+  };
+
+  Ledger(const Places& places, std::function<void(const Step&)> on_step)
+      : places_(places), on_step_(std::move(on_step)) {}
+
+  /// Null for a tensor that no backward and no optimizer has met.
+  const Leaf* find(const Tensor& tensor) const;
+  /// Whether the running pass carries a loss scale, a GradScaler's or the program's own.
+  bool pass_is_scaled() const { return pass_.has_scaler || pass_.is_scaled_by_hand; }
+  /// Tells of the steps by hand that have been taken since the latest pass.
+  void settle();
+
+  void op_begin(const OpEvent& event) override;
+  void pass_begin(const PassEvent& event) override;
+  void pass_end(const PassEvent& event) override;
+  void backward_begin(const BackwardEvent& event) override;
+  void backward_end(const BackwardEvent& event) override;
+  void optimizer(const OptimizerEvent& event) override;
+  void loss_scaled(const Tensor& scaled, Site site) override;
+
+ private:
+  Leaf& entry(const Tensor& tensor);
+  void accumulate(Leaf& leaf);
+  void step(const OptimizerEvent& event);
+
+  const Places& places_;
+  std::function<void(const Step&)> on_step_;
+  std::unordered_map<const void*, Leaf> leaves_;
+  std::unordered_map<const Storage*, Leaf*> by_gradient_;
+  std::uint64_t leaves_met_ = 0;
+
+  std::set<std::uint64_t> scaling_nodes_;
+  bool next_seed_is_scaled_ = false;
+  bool has_seen_fp16_autocast_ = false;
+  int open_passes_ = 0;  ///< a checkpoint runs one inside another
+  struct Pass {
+    bool has_scaler = false;
+    bool is_scaled_by_hand = false;
+    bool has_fp16 = false;
+    std::vector<Leaf*> reached;
+  } pass_;
+};
+
+}  // namespace reel::inspect

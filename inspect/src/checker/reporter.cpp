@@ -1,0 +1,38 @@
+#include "checker/reporter.hpp"
+
+#include <cstdio>
+
+#include "reel/core/fail.hpp"
+
+namespace reel::inspect {
+
+std::string to_string(const Finding& finding) {
+  const std::string place = text("{}{}", finding.file.empty() ? "line " : finding.file + ":", finding.line);
+  const std::string module = finding.module.empty() ? "" : text("in module {}, ", finding.module);
+  return text("{}: {}: {}{}\n  remedy: {}", place, finding.rule, module, finding.what, finding.remedy);
+}
+
+Reporter::Reporter(const CheckOptions& options) : names_(options.names), on_finding_(options.on_finding) {}
+
+void Reporter::report(std::string_view rule, const Place& place, std::string what, std::string remedy) {
+  if (!reported_.emplace(rule, place.file, place.line).second) return;
+  const Finding finding{std::string(rule),         std::string(place.file), place.line,
+                        std::string(place.module), std::move(what),         std::move(remedy)};
+  findings_.push_back(finding);
+  if (on_finding_) return on_finding_(finding);
+  fmt::print(stderr, "{}\n", to_string(finding));
+}
+
+std::string Reporter::describe(const Tensor& parameter) const {
+  for (const auto& [name, tensor] : names_) {
+    if (tensor.is_same(parameter)) return text("`{}` {}", name, parameter.shape());
+  }
+  return text("a parameter {}", parameter.shape());
+}
+
+void Reporter::named(std::string_view name, const Tensor& tensor) {
+  // To hold the result of an op would keep its graph alive.
+  if (tensor.is_leaf()) names_.set(std::string(name), tensor);
+}
+
+}  // namespace reel::inspect
