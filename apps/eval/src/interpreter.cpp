@@ -2,10 +2,13 @@
 
 #include <ostream>
 
+#include "module_object.hpp"
 #include "operators.hpp"
 #include "printing.hpp"
 #include "reel/core/cuda_runtime.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/inspect/label.hpp"
+#include "reel/inspect/script.hpp"
 #include "subscripts.hpp"
 #include "table.hpp"
 
@@ -26,6 +29,21 @@ struct Scopes {
 };
 
 bool is_callable(const Value& value) { return value.object() && value.object()->is_callable(); }
+
+/// Lets what watches the program speak of its tensors as the program does.
+void label(const std::string& name, const Value& value) {
+  if (const auto* x = value.as<Tensor>()) inspect::label(name, *x);
+  if (const ModuleObject* module = as_module(value)) {
+    for (const auto& [path, parameter] : module->named_parameters())
+      inspect::label(name + '.' + path, parameter);
+  }
+}
+
+/// `model` in `model[0].weight`
+const Expression& root_of(const Expression& target) {
+  const bool is_part = target.kind == Kind::attribute || target.kind == Kind::subscript;
+  return is_part ? root_of(target.parts[0]) : target;
+}
 
 }  // namespace
 
@@ -48,6 +66,11 @@ void Interpreter::run_and_show(const Program& program) {
   variables_["_"] = value;
 }
 
+Value Interpreter::variable(const std::string& name) const {
+  const auto found = variables_.find(name);
+  return found == variables_.end() ? Value() : found->second;
+}
+
 void run_program(std::string_view source, const Environment& environment) {
   Interpreter(environment).run_and_show(parse(source));
 }
@@ -56,6 +79,7 @@ Value Interpreter::run_block(const Program& block) {
   Value last;
   for (const Statement& statement : block) {
     line_ = statement.line;
+    inspect::at_script_line(line_);
     // A GPU reports a bad index late. It belongs to this line, and comes before what may have followed from
     // it.
     try {
@@ -118,8 +142,12 @@ void Interpreter::execute_augmented(const Statement& statement) {
 void Interpreter::assign(const Expression& target, const Value& value) {
   if (target.kind == Kind::name) {
     variables_[target.text] = value;
+    label(target.text, value);
   } else if (target.kind == Kind::attribute) {
     set_attribute(evaluate(target.parts[0]), target.text, value, environment_);
+    // A module may have been given a new parameter.
+    const Expression& root = root_of(target);
+    if (root.kind == Kind::name && as_module(variable(root.text))) label(root.text, variable(root.text));
   } else if (target.kind == Kind::subscript) {
     const Value owner = evaluate(target.parts[0]);
     set_item(owner, evaluate(target.parts[1]), value);

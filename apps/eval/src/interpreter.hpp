@@ -15,6 +15,8 @@ class Interpreter {
   Value run(const Program& program);
   /// Runs it, and prints that value unless it is None.
   void run_and_show(const Program& program);
+  /// None if the program has not set it.
+  Value variable(const std::string& name) const;
 
  private:
   Value run_block(const Program& block);

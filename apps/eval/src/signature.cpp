@@ -4,7 +4,9 @@
 #include <stdexcept>
 
 #include "arguments.hpp"
+#include "module_object.hpp"
 #include "numbers.hpp"
+#include "optimizer_object.hpp"
 #include "reel/core/fail.hpp"
 #include "table.hpp"
 
@@ -29,6 +31,8 @@ bool is_scalar(const Value& value) {
 }
 
 bool is_tensor_or_none(const Value& value) { return holds<Tensor>(value) || value.is_none(); }
+
+bool is_module(const Value& value) { return as_module(value) != nullptr; }
 
 constexpr std::pair<std::string_view, Test> types[] = {
     {"any", [](const Value&) { return true; }},
@@ -57,6 +61,10 @@ constexpr std::pair<std::string_view, Test> types[] = {
     {"memory_format", holds<MemoryFormat>},
     {"grad_fn", holds<GradFn>},
     {"Generator", [](const Value& v) { return v.type_name() == "Generator"; }},
+    {"Module", is_module},
+    {"Modules", [](const Value& v) { return is_list_of(v, is_module); }},
+    {"Optimizer", [](const Value& v) { return dynamic_cast<OptimizerObject*>(v.object()) != nullptr; }},
+    {"GradScaler", [](const Value& v) { return v.type_name() == "GradScaler"; }},
     {"RemovableHandle", [](const Value& v) { return v.type_name() == "RemovableHandle"; }},
     {"function", [](const Value& v) { return v.type_name() == "function"; }},
 };

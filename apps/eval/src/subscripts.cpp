@@ -71,6 +71,7 @@ Value sliced(const Sequence& whole, const Slice& slice) {
 
 Value get_item(const Value& whole, const Value& subscript) {
   if (const auto* x = whole.as<Tensor>()) return index(*x, to_indices(subscript));
+  if (whole.object()) return whole.object()->item(subscript);
   if (whole.string()) throw Unsupported("a subscript of a string is not supported");
   if (!whole.sequence()) fail("{} takes no subscript", whole.type_name());
   if (const auto* slice = subscript.as<Slice>()) return sliced(*whole.sequence(), *slice);

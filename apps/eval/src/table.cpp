@@ -19,9 +19,11 @@ using Table = std::multimap<std::string, Overload, std::less<>>;
 Table read_table() {
   Table table;
   for (const std::span<const Binding> topic :
-       {activation_bindings(), autocast_bindings(), autograd_bindings(), creation_bindings(), cuda_bindings(),
-        elementwise_bindings(), image_bindings(), layer_bindings(), loss_bindings(), python_bindings(),
-        reduction_bindings(), shape_bindings(), tensor_bindings(), transformer_bindings()}) {
+       {activation_bindings(), autocast_bindings(),    autograd_bindings(),  creation_bindings(),
+        cuda_bindings(),       elementwise_bindings(), image_bindings(),     init_bindings(),
+        layer_bindings(),      loss_bindings(),        module_bindings(),    nn_activation_bindings(),
+        nn_layer_bindings(),   nn_loss_bindings(),     optimizer_bindings(), python_bindings(),
+        reduction_bindings(),  shape_bindings(),       tensor_bindings(),    transformer_bindings()}) {
     for (const Binding& binding : topic) {
       const std::size_t open = binding.declaration.find('(');
       const Signature signature(binding.declaration.substr(open + 1, binding.declaration.size() - open - 2));
@@ -102,6 +104,10 @@ constexpr ModuleName modules[] = {{"torch"},
                                   {"torch.autograd.functional"},
                                   {"torch.nn"},
                                   {"torch.nn.functional"},
+                                  {"torch.nn.init", "init."},
+                                  {"torch.nn.parameter"},
+                                  {"torch.nn.utils"},
+                                  {"torch.optim"},
                                   {"torch.F"},
                                   {"torch.random"},
                                   {"torch.special"},
@@ -149,6 +155,7 @@ std::optional<Value> find_global(const std::string& name) {
   if (auto constant = find_constant(name)) return constant;
   if (auto found = find_module(name)) return found;
   if (auto found = find_module("torch." + name)) return found;
+  if (name == "init") return find_module("torch.nn.init");
   return make_function(name, find_overloads({"method." + name}));
 }
 
@@ -169,6 +176,7 @@ Value get_attribute(const Value& owner, const std::string& name, const Environme
 
 void set_attribute(const Value& owner, const std::string& name, const Value& value,
                    const Environment& environment) {
+  if (owner.object() && owner.object()->set_attribute(name, value)) return;
   const Overloads setters = find_overloads({"set." + name}, &owner);
   if (setters.empty())
     throw Unsupported(text("assigning to '{}' of {} is not supported", name, owner.type_name()));

@@ -11,6 +11,8 @@ namespace {
 constexpr std::size_t max_live_bytes = std::size_t{512} << 20;
 std::atomic<std::size_t> live_bytes{0};
 
+bool is_container(const Value& value) { return value.object() && !value.object()->contents().is_none(); }
+
 }  // namespace
 
 void check_items(std::int64_t count, std::int64_t each) {
@@ -130,6 +132,8 @@ Value Object::call(const Call& /*arguments*/, const Environment& /*environment*/
   fail("{} cannot be called", repr());
 }
 
+Value Object::item(const Value& /*subscript*/) const { fail("{} takes no subscript", type_name()); }
+
 bool is_true(const Value& value) {
   if (const auto* number = value.as<Scalar>()) return number->to<bool>();
   if (const auto* x = value.as<Tensor>()) {
@@ -143,6 +147,7 @@ bool is_true(const Value& value) {
 
 Values items_of(const Value& value) {
   if (value.sequence()) return value.sequence()->items();
+  if (is_container(value)) return items_of(value.object()->contents());
   if (!value.as<Tensor>()) fail("expected a list, a tuple or a tensor, got {}", value.type_name());
   check_items(length_of(value));
   const std::vector<Tensor> rows = unbind(*value.as<Tensor>());
@@ -151,6 +156,7 @@ Values items_of(const Value& value) {
 
 std::int64_t length_of(const Value& value) {
   if (value.sequence()) return std::ssize(value.sequence()->items());
+  if (is_container(value)) return length_of(value.object()->contents());
   if (value.string())
     return std::ranges::count_if(*value.string(), [](char c) { return (c & 0xC0) != 0x80; });
   const auto* x = value.as<Tensor>();

@@ -125,6 +125,11 @@ class Object {
   virtual std::string type_name() const = 0;
   virtual std::string repr() const { return "<" + type_name() + ">"; }
   virtual std::optional<Value> attribute(const std::string& /*name*/) const { return {}; }
+  /// Returns false if it has no such attribute to assign to.
+  virtual bool set_attribute(const std::string& /*name*/, const Value& /*value*/) { return false; }
+  /// For a container, the tuple that `len` and `for` go by. None for anything else.
+  virtual Value contents() const { return {}; }
+  virtual Value item(const Value& subscript) const;
   virtual bool is_callable() const { return false; }
   virtual Value call(const Call& arguments, const Environment& environment);
   /// Starts a `with` block, which lasts as long as the result. Null if this is no context.

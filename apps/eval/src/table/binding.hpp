@@ -34,6 +34,11 @@ struct Binding {
 #define REEL_BIND_BOTH(op, parameters, ...)                                    \
   REEL_BIND(#op "(Tensor input, " parameters ")", op(a.input(), __VA_ARGS__)), \
       REEL_BIND(#op "_(Tensor input, " parameters ")", a.input().op##_(__VA_ARGS__))
+/// A class of `nn`, with its parameters and its constructor's arguments. It needs module_object.hpp.
+#define REEL_BIND_MODULE(name, parameters, ...) \
+  REEL_BIND(#name "(" parameters ")", make_module(a, nn::name(__VA_ARGS__)))
+/// The last parameters of a module that has weights.
+#define REEL_PLACEMENT "device? device=None, dtype? dtype=None"
 
 std::span<const Binding> activation_bindings();
 std::span<const Binding> autocast_bindings();
@@ -42,8 +47,14 @@ std::span<const Binding> creation_bindings();
 std::span<const Binding> cuda_bindings();
 std::span<const Binding> elementwise_bindings();
 std::span<const Binding> image_bindings();
+std::span<const Binding> init_bindings();
 std::span<const Binding> layer_bindings();
 std::span<const Binding> loss_bindings();
+std::span<const Binding> module_bindings();
+std::span<const Binding> nn_activation_bindings();
+std::span<const Binding> nn_layer_bindings();
+std::span<const Binding> nn_loss_bindings();
+std::span<const Binding> optimizer_bindings();
 std::span<const Binding> python_bindings();
 std::span<const Binding> reduction_bindings();
 std::span<const Binding> shape_bindings();

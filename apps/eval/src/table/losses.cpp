@@ -3,14 +3,11 @@
 #include "reel/autograd/ops/functional/losses.hpp"
 
 #include "binding.hpp"
+#include "reduction_argument.hpp"
 #include "reel/autograd/ops/functional/distances.hpp"
 
 namespace reel::eval {
 namespace {
-
-Reduction reduction(const Arguments& a, int i, const char* op) {
-  return Reduction{a.choice(i, op, {"none", "mean", "sum", "batchmean"})};
-}
 
 // PyTorch's deprecated `size_average` and `reduce` come before the starred parameters.
 constexpr Binding bindings[] = {
