@@ -40,6 +40,12 @@ Device usable_device(const std::string& name);
 /// In the order of experiment::LogLevel.
 inline const std::vector<std::string> log_levels = {"trace", "debug", "info", "warn", "error", "off"};
 
+/// `--check` and `--check-off`
+struct CheckArguments {
+  bool is_on = false;
+  std::vector<std::string> off;
+};
+
 /// Also those of a sweep.
 struct TrainArguments {
   std::string config;
@@ -47,6 +53,7 @@ struct TrainArguments {
   std::vector<std::string> assignments;
   std::string log_level = "info";
   bool profile = false;
+  CheckArguments check;
   bool resume = false;
   bool dry_run = false;
 };
@@ -89,6 +96,7 @@ struct GenerateArguments {
 struct EvalArguments {
   std::optional<std::string> program;
   bool jsonl = false;
+  CheckArguments check;
   std::string device = "cpu";
 };
 

@@ -46,12 +46,16 @@ bool eval(const EvalArguments& arguments) {
     // With --jsonl, standard output holds only the answers.
     const eval::Environment environment{arguments.jsonl ? &std::cerr : &std::cout,
                                         usable_device(arguments.device)};
+    std::optional<inspect::CheckOptions> check;
+    if (arguments.check.is_on) check = {.off = arguments.check.off};
+    std::optional<inspect::Checker> checker;
+    if (check && !arguments.jsonl) checker.emplace(*check);  // else each answer has its own
     if (arguments.program && arguments.jsonl) {
-      std::cout << answer(source_of(*arguments.program), environment) << '\n';
+      std::cout << answer(source_of(*arguments.program), environment, check) << '\n';
     } else if (arguments.program) {
       run_program(source_of(*arguments.program), environment);
     } else if (arguments.jsonl) {
-      serve_jsonl(std::cin, std::cout, environment);
+      serve_jsonl(std::cin, std::cout, environment, check);
     } else {
       const bool is_interactive = ::isatty(STDIN_FILENO) != 0;
       return run_calculator(std::cin, std::cerr, environment, is_interactive) || is_interactive;

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "reel/inspect/checker.hpp"
 #include "reel/kernels/runtime.hpp"
 
 namespace {
@@ -69,6 +70,17 @@ class Commands {
     add_repeated(command, "--set", assignments, "KEY=VALUE", "Say how to read a table: --set data.decimal=,");
   }
 
+  static void add_check(CLI::App* command, reel::cli::CheckArguments& check) {
+    CLI::Option* flag =
+        command->add_flag("--check", check.is_on, "Report mistakes that run without an error");
+    const auto rules = reel::inspect::rule_names();
+    command->add_option("--check-off", check.off, "Leave out a rule of --check; give a --check-off for each")
+        ->check(CLI::IsMember(std::vector<std::string>(rules.begin(), rules.end())))
+        ->option_text("RULE")
+        ->allow_extra_args(false)
+        ->needs(flag);
+  }
+
   void add_config(CLI::App* command) {
     command->add_option("config", train_.config, "A JSON file, such as configs/spirals.json")
         ->required()
@@ -100,6 +112,7 @@ class Commands {
     add_config(train);
     train->add_flag("--dry-run", train_.dry_run, "Only print shapes, parameter counts and a memory estimate");
     train->add_flag("--profile", train_.profile, "Time each op of the training steps");
+    add_check(train, train_.check);
   }
 
   void add_test() {
@@ -168,6 +181,7 @@ class Commands {
                  "Its text, its file, or - for standard input; without one, lines are run as they are typed")
         ->type_name("PROGRAM");
     eval->add_flag("--jsonl", eval_.jsonl, R"(Answer each line {"program": "..."} with a line of JSON)");
+    add_check(eval, eval_.check);
     add_device(eval, eval_.device, "Where new tensors go: auto, cpu, cuda or cuda:N");
   }
 

@@ -39,8 +39,16 @@ RunFolder claim_folder(const TrainArguments& arguments) {
 
 experiment::TrainOptions train_options(const TrainArguments& arguments) {
   const auto level = std::ranges::find(log_levels, arguments.log_level) - log_levels.begin();
+  // The log shows findings as warnings; where it hides those, they were still asked for.
+  const auto show_finding = [is_hidden = static_cast<experiment::LogLevel>(level) >
+                                         experiment::LogLevel::warn](const inspect::Finding& finding) {
+    if (is_hidden) std::cerr << to_string(finding) << '\n';
+  };
   return {.log_level = static_cast<experiment::LogLevel>(level),
           .profile = arguments.profile,
+          .check = arguments.check.is_on,
+          .check_off = arguments.check.off,
+          .on_finding = show_finding,
           .should_interrupt = is_asked_to_stop};
 }
 

@@ -7,6 +7,8 @@
 #include <cstdio>
 #include <exception>
 #include <map>
+#include <optional>
+#include <reel/inspect/checker.hpp>
 #include <reel/reel.hpp>
 #include <set>
 #include <string>
@@ -59,6 +61,7 @@ int run(int argc, char** argv) {
   std::string precision = "fp32";
   std::string device = "cpu";
   int threads = get_num_threads();
+  bool check = false;
   Settings settings;
 
   CLI::App app("Times one workload and prints a line of JSON.", "reel-bench");
@@ -71,6 +74,7 @@ int run(int argc, char** argv) {
   app.add_option("--seconds", settings.seconds, "How long to take samples")->check(CLI::Range(0.001, 3600.0));
   app.add_option("--batch-factor", settings.batch_factor, "Multiplies a training workload's batch")
       ->check(CLI::Range(1, 100));
+  app.add_flag("--check", check, "Run under the mistake checker");
   try {
     app.parse(argc, argv);
     settings.precision = precisions.at(precision);
@@ -92,6 +96,11 @@ int run(int argc, char** argv) {
       .add("simd", simd_target())
       .add_flag("native_bf16", has_native_bf16());
   if (settings.batch_factor != 1) record.add("batch_factor", settings.batch_factor);
+  std::optional<inspect::Checker> checker;
+  if (check) {
+    record.add_flag("check", true);
+    checker.emplace();
+  }
   record.merge(workloads.at(workload)(settings));
   fmt::print("{}\n", record.add("peak_resident_mb", peak_resident_mb()).json());
   return 0;

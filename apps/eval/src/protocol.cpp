@@ -66,38 +66,70 @@ void write_value(const Value& value, std::string& out) {
   }
 }
 
+using Check = std::optional<inspect::CheckOptions>;
+using Findings = std::vector<inspect::Finding>;
+
 std::string refusal(const std::string& message, const char* kind) {
-  return text(R"({{"error": {}, "kind": "{}"}})", json_string(message), kind);
+  return text(R"("error": {}, "kind": "{}")", json_string(message), kind);
 }
 
-std::string answer_request(const std::string& line, const Environment& environment) {
+std::string message_of(const inspect::Finding& finding) {
+  const std::string module = finding.module.empty() ? "" : text("in module {}, ", finding.module);
+  return text("{}{}; remedy: {}", module, finding.what, finding.remedy);
+}
+
+/// The whole answer, from the members that it has in any case.
+std::string with_findings(const std::string& members, const Check& check, const Findings& findings = {}) {
+  if (!check) return '{' + members + '}';
+  std::string list;
+  for (const inspect::Finding& finding : findings) {
+    list += text(R"({}{{"rule": "{}", "line": {}, "message": {}}})", list.empty() ? "" : ", ", finding.rule,
+                 finding.line, json_string(message_of(finding)));
+  }
+  return text(R"({{{}, "findings": [{}]}})", members, list);
+}
+
+/// Leaves the findings also if it throws.
+Value run_checked(std::string_view source, const Environment& environment, Check check, Findings& findings) {
+  std::optional<inspect::Checker> checker;
+  if (check) {
+    check->on_finding = [&](const inspect::Finding& finding) { findings.push_back(finding); };
+    checker.emplace(*check);
+  }
+  return Interpreter(environment).run(parse(source));
+}
+
+std::string answer_request(const std::string& line, const Environment& environment, const Check& check) {
   const Json request = Json::parse(line, nullptr, false);
   const auto program = request.find("program");
   if (program == request.end() || !program->is_string()) {
-    return refusal(R"(a request must be one line of JSON like {"program": "1 + 2"})", "invalid");
+    return with_findings(
+        refusal(R"(a request must be one line of JSON like {"program": "1 + 2"})", "invalid"), check);
   }
-  return answer(program->get_ref<const std::string&>(), environment);
+  return answer(program->get_ref<const std::string&>(), environment, check);
 }
 
 }  // namespace
 
-std::string answer(std::string_view source, const Environment& environment) {
+std::string answer(std::string_view source, const Environment& environment, const Check& check) {
   manual_seed(0);
+  Findings findings;
+  std::string members = R"("value": )";
   try {
-    std::string out = R"({"value": )";
-    write_value(Interpreter(environment).run(parse(source)), out);
-    return out + '}';
+    write_value(run_checked(source, environment, check, findings), members);
   } catch (const Unsupported& error) {
-    return refusal(error.what(), "unsupported");
+    members = refusal(error.what(), "unsupported");
   } catch (const Error& error) {
-    return refusal(error.what(), "invalid");
+    members = refusal(error.what(), "invalid");
   }
+  return with_findings(members, check, findings);
 }
 
-void serve_jsonl(std::istream& requests, std::ostream& answers, const Environment& environment) {
+void serve_jsonl(std::istream& requests, std::ostream& answers, const Environment& environment,
+                 const Check& check) {
   for (std::string line; answers && std::getline(requests, line);) {
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-    answers << answer_request(line, environment) << '\n' << std::flush;
+    answers << answer_request(line, environment, check) << '\n' << std::flush;
   }
 }
 

@@ -50,9 +50,15 @@ bool keeps_the_axes(const OpEvent& event) {
   return !is_view(event) && !is_one_of(event.op, {"matmul", "linear"});
 }
 
-/// `v.unsqueeze(1)` and `v[:, None]` show that the program knows along which axis it means `v`.
-void note_unsqueezing(const OpEvent& event, Notes& notes) {
-  if (is_one_of(event.op, {"unsqueeze"})) notes.edit(event.outputs[0]).was_unsqueezed = true;
+/// Whether, of two tensors of that shape, one is laid out as a transpose of the other.
+bool is_transposed(const Shape& shape, const Strides& a, const Strides& b) {
+  const auto counts = [&](int dim) { return shape[dim] > 1 && a[dim] != 0 && b[dim] != 0; };
+  for (int i = 0; i < shape.size(); ++i) {
+    for (int j = 0; j < i; ++j) {
+      if (counts(i) && counts(j) && (a[i] < a[j]) != (b[i] < b[j])) return true;
+    }
+  }
+  return false;
 }
 
 std::string dims_text(std::uint32_t dims) {
@@ -69,26 +75,34 @@ class ReducedAxisBroadcast final : public Rule {
 
   void op_end(const OpEvent& event) override {
     if (!has_forward_result(event)) return;
-    note_unsqueezing(event, notes);
     const Tensor& result = event.outputs[0];
     if (moves_an_axis(event)) {
-      notes.edit(result).reduced = {event.op.name, event.inputs[0]->shape(), event.reduced_dims,
-                                    result.shape(), result.strides()};
+      const Tensor& source = *event.inputs[0];
+      notes.edit(result).reduced = {++reductions_,      event.op.name,  source.shape(),  source.strides(),
+                                    event.reduced_dims, result.shape(), result.strides()};
       return;
     }
     for (const Tensor* input : event.inputs) {
-      const Note& note = notes.of(*input);
-      if (!note.reduced || input->shape() != note.reduced->shape || input->strides() != note.reduced->strides)
-        continue;
-      Note::Reduced reduced = *note.reduced;
-      if (!note.was_unsqueezed && meets(event, reduced.source)) return complain(event, reduced);
-      if (result.shape() != reduced.shape || !keeps_the_axes(event)) continue;
-      reduced.strides = result.strides();
-      notes.edit(result).reduced = reduced;
+      const Note note = notes.of(*input);
+      const bool is_as_reduced =
+          note.reduced && input->shape() == note.reduced->shape && input->strides() == note.reduced->strides;
+      if (is_as_reduced) {
+        follow(event, *note.reduced);
+      } else if ((note.reduced || note.holds_realigned != 0) && keeps_the_axes(event)) {
+        notes.edit(result).holds_realigned = note.reduced ? note.reduced->number : note.holds_realigned;
+      }
     }
   }
 
  private:
+  void follow(const OpEvent& event, Note::Reduced reduced) {
+    if (meets_its_source(event, reduced)) return complain(event, reduced);
+    const Tensor& result = event.outputs[0];
+    if (result.shape() != reduced.shape || !keeps_the_axes(event)) return;
+    reduced.strides = result.strides();
+    notes.edit(result).reduced = reduced;
+  }
+
   /// Broadcasting lines shapes up from the right, so a kept dimension moves if one behind it was dropped.
   static bool moves_an_axis(const OpEvent& event) {
     if (event.reduced_dims == 0 || event.outputs[0].dim() == event.inputs[0]->dim()) return false;
@@ -100,10 +114,13 @@ class ReducedAxisBroadcast final : public Rule {
     return false;
   }
 
-  static bool meets(const OpEvent& event, const Shape& source) {
-    if (is_one_of(event.op, {"expand"})) return event.outputs[0].shape() == source;
+  bool meets_its_source(const OpEvent& event, const Note::Reduced& reduced) const {
+    if (is_one_of(event.op, {"expand"})) return event.outputs[0].shape() == reduced.source;
+    // `x.T / x.sum(1)` and `a / d[:, None] / d` mean what they say.
     return broadcasts_its_inputs(event.op) && std::ranges::any_of(event.inputs, [&](const Tensor* x) {
-             return x->defined() && x->shape() == source;
+             return x->defined() && x->shape() == reduced.source &&
+                    !is_transposed(reduced.source, reduced.source_strides, x->strides()) &&
+                    notes.of(*x).holds_realigned != reduced.number;
            });
   }
 
@@ -117,6 +134,8 @@ class ReducedAxisBroadcast final : public Rule {
            text("pass {} to {}, so that each result stays beside the values that it came from",
                 reporter.spelled("keepdim", "keepdim=True"), reduced.op));
   }
+
+  std::uint64_t reductions_ = 0;
 };
 
 class LossBroadcast final : public Rule {
@@ -125,19 +144,24 @@ class LossBroadcast final : public Rule {
 
   void op_end(const OpEvent& event) override {
     if (!has_forward_result(event)) return;
-    note_unsqueezing(event, notes);
     if (is_elementwise_loss(event.op)) return check_loss(event);
     const Tensor& result = event.outputs[0];
+    // `v[:, None]` shows that the program knows along which axis it means `v`.
+    if (is_one_of(event.op, {"unsqueeze"})) notes.edit(result).was_unsqueezed = true;
+    if (is_one_of(event.op, {"log", "log1p", "logsigmoid"})) notes.edit(result).is_logarithm = true;
     if (makes_all_pairs(event)) {
       notes.edit(result).all_pairs = {event.op.name, event.inputs[0]->shape(), event.inputs[1]->shape(),
-                                      reporter.of(event.site)};
+                                      reporter.of(event.site), !is_one_of(event.op, {"sub"})};
       return;
     }
     // A table of all pairs has its uses. It is taken for a loss when it is boiled down to one number.
     for (const Tensor* input : event.inputs) {
-      const std::optional<Note::AllPairs> pairs = notes.of(*input).all_pairs;
+      std::optional<Note::AllPairs> pairs = notes.of(*input).all_pairs;
       if (!pairs || input->shape() != broadcast_shapes("", pairs->first, pairs->second)) continue;
-      if (is_one_of(event.op, {"mean", "sum", "vector_norm"}) && result.numel() == 1) return complain(*pairs);
+      if (is_one_of(event.op, {"pow", "mul", "abs", "relu", "clamp", "clamp_min", "vector_norm"}))
+        pairs->measures_error = true;
+      if (is_one_of(event.op, {"mean", "sum", "vector_norm"}) && result.numel() == 1 && pairs->measures_error)
+        return complain(*pairs);
       if (result.shape() == input->shape() && keeps_the_axes(event)) notes.edit(result).all_pairs = pairs;
     }
   }
@@ -147,11 +171,15 @@ class LossBroadcast final : public Rule {
     const Shape& prediction = event.inputs[0]->shape();
     const Shape& target = event.inputs[1]->shape();
     if (prediction.numel() > 1 && broadcast_shapes("", prediction, target).numel() > prediction.numel())
-      complain({event.op.name, prediction, target, reporter.of(event.site)});
+      complain({event.op.name, prediction, target, reporter.of(event.site), true});
   }
 
   bool makes_all_pairs(const OpEvent& event) const {
-    if (!is_one_of(event.op, {"sub", "mul", "eq", "ne"})) return false;
+    // Of products, only a cross-entropy's `y * log(p)` is a comparison; the others are outer products.
+    const auto is_logarithm = [&](const Tensor* x) { return notes.of(*x).is_logarithm; };
+    const bool compares = is_one_of(event.op, {"mul"}) ? std::ranges::any_of(event.inputs, is_logarithm)
+                                                       : is_one_of(event.op, {"sub", "eq", "ne"});
+    if (!compares) return false;
     const Tensor* column = event.inputs[0];
     const Tensor* vector = event.inputs[1];
     if (column->dim() < vector->dim()) std::swap(column, vector);

@@ -71,6 +71,7 @@ class GrowingTape final : public Rule {
   struct Sum {
     int losses = 0;
     Place place;
+    std::string_view op = {};  ///< of the latest loss
   };
 
   std::string remedy() const {
@@ -93,7 +94,8 @@ class GrowingTape final : public Rule {
   bool joins_steps(const GradFn& total, const GradFn& term) const {
     if (!total || !term || passes_.empty() || term.variable().defined()) return false;
     // Two losses of one step, added up for the log, have neither a step between them nor a total before them.
-    const bool is_a_total = is_one_of(total.op(), {"add"}) && !pass_over(total);
+    const GradFn inner = unweighted(total);
+    const bool is_a_total = is_one_of(inner.op(), {"add"}) && !pass_over(inner);
     std::vector<GradFn> ancestors{total};
     for (std::size_t i = 0; i < ancestors.size() && i < most_ancestors; ++i) {
       if (const Pass* pass = pass_over(ancestors[i])) {
@@ -126,11 +128,16 @@ class GrowingTape final : public Rule {
     Sum sum{0, place};
     for (const auto& [term, result] : node.next_functions()) {
       if (!term) continue;
-      if (const auto earlier = sums_.extract(term.sequence_nr())) sum.losses += earlier.mapped().losses;
+      if (const auto earlier = sums_.extract(term.sequence_nr()))
+        sum = {earlier.mapped().losses, place, earlier.mapped().op};
+    }
+    for (const auto& [term, result] : node.next_functions()) {
+      if (!term) continue;
       const GradFn inner = unweighted(term);
       const std::string_view op = inner.op().name;
-      if ((op.ends_with("_loss") || op.find("cross_entropy") != std::string_view::npos) && !pass_over(inner))
-        ++sum.losses;
+      const bool is_loss = op.ends_with("_loss") || op.find("cross_entropy") != std::string_view::npos;
+      // Losses of several kinds are the terms of one objective, and not those of several batches.
+      if (is_loss && !pass_over(inner)) sum = {op == sum.op ? sum.losses + 1 : 1, place, op};
     }
     if (sum.losses > 0) sums_[node.sequence_nr()] = sum;
     if (sums_.size() > most_sums) sums_.erase(sums_.begin());
@@ -184,7 +191,7 @@ class HostSync final : public Rule {
     streak = {step, streak.last_step == step - 1 ? streak.length + 1 : 1};
     if (streak.length < least_steps) return;
     report(place,
-           text("this line reads a value from {} on every step, and each read waits until the device has "
+           text("a value is read from {} on every step, and each read waits until the device has "
                 "finished all its work",
                 device),
            "add the values up on the device, with detach(), and read the total every hundred steps or at the "

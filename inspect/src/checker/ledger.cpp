@@ -34,6 +34,13 @@ const Ledger::Leaf* Ledger::find(const Tensor& tensor) const {
   return found == leaves_.end() ? nullptr : &found->second;
 }
 
+Ledger::Leaf* Ledger::find_owner(const Tensor& gradient) const {
+  if (!gradient.defined()) return nullptr;
+  const auto found = by_gradient_.find(gradient.array().storage().get());
+  return found != by_gradient_.end() && shares_storage(found->second->tensor.grad(), gradient) ? found->second
+                                                                                               : nullptr;
+}
+
 Ledger::Leaf& Ledger::entry(const Tensor& tensor) {
   Leaf& leaf = leaves_[&tensor.state()];
   if (!leaf.tensor.defined()) leaf = {.tensor = tensor, .order = leaves_met_++};
@@ -44,12 +51,8 @@ void Ledger::op_begin(const OpEvent& event) {
   if (event.in_backward) return;
   if (event.autocast == float16 && event.grad_enabled) has_seen_fp16_autocast_ = true;
   for (const Tensor* input : event.inputs) {
-    if (!input->defined()) continue;
-    const auto found = by_gradient_.find(input->array().storage().get());
-    if (found == by_gradient_.end() || !shares_storage(found->second->tensor.grad(), *input)) continue;
     // The last read before the leaf moves is the update; a later one may be the zeroing.
-    Leaf& leaf = *found->second;
-    if (!has_moved(leaf)) leaf.read_at = places_.of(event.site);
+    if (Leaf* leaf = find_owner(*input); leaf && !has_moved(*leaf)) leaf->read_at = places_.of(event.site);
   }
 }
 

@@ -47,6 +47,8 @@ class Ledger : public Observer {
 
   /// Null for a tensor that no backward and no optimizer has met.
   const Leaf* find(const Tensor& tensor) const;
+  /// The leaf whose `grad` shares the tensor's memory, until an optimizer has used that; else null.
+  const Leaf* owner_of(const Tensor& gradient) const { return find_owner(gradient); }
   /// Whether the running pass carries a loss scale, a GradScaler's or the program's own.
   bool pass_is_scaled() const { return pass_.has_scaler || pass_.is_scaled_by_hand; }
   /// Tells of the steps by hand that have been taken since the latest pass.
@@ -61,6 +63,7 @@ class Ledger : public Observer {
   void loss_scaled(const Tensor& scaled, Site site) override;
 
  private:
+  Leaf* find_owner(const Tensor& gradient) const;
   Leaf& entry(const Tensor& tensor);
   void accumulate(Leaf& leaf);
   void step(const OptimizerEvent& event);

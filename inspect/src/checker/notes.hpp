@@ -11,8 +11,10 @@ namespace reel::inspect {
 struct Note {
   /// It comes of a reduction that dropped a dimension behind one that it kept.
   struct Reduced {
+    std::uint64_t number;  ///< tells one reduction from another
     const char* op;
     Shape source;
+    Strides source_strides;
     std::uint32_t dims;
     Shape shape;
     Strides strides;
@@ -23,13 +25,17 @@ struct Note {
     Shape first;
     Shape second;
     Place place;
+    bool measures_error;  ///< a plain difference does not, until it is squared or the like
   };
 
   std::optional<Reduced> reduced;
+  /// The number of a reduction whose result went into it with the dropped dimension put back.
+  std::uint64_t holds_realigned = 0;
   std::optional<AllPairs> all_pairs;
   /// "softmax" or "sigmoid", if it holds their probabilities.
   std::string_view squashed_by;
   bool was_unsqueezed = false;
+  bool is_logarithm = false;
   bool is_past_a_layer = false;
 };
 

@@ -155,7 +155,7 @@ class NonFinite final : public Rule {
   void backward_end(const BackwardEvent& event) override {
     const auto bad = std::ranges::find_if_not(event.input_grads, is_all_finite);
     if (bad == event.input_grads.end() || !std::ranges::all_of(event.output_grads, is_all_finite)) return;
-    if (ledger.pass_is_scaled() && bad->dtype() == float16) return;  // the scaler will skip the step
+    if (ledger.pass_is_scaled() && is_overflow(event, *bad)) return;  // the scaler will skip the step
     for (const auto& saved : detail::TapeAccess::saved(event.node)) {
       if (!is_all_finite(saved.value)) return;
     }
@@ -173,6 +173,12 @@ class NonFinite final : public Rule {
   static bool only_places_values(const OpEvent& event) {
     return event.inputs.empty() || is_cast(event.op) || std::string_view(event.op.name).ends_with("_like") ||
            is_one_of(event.op, {"constant_pad", "nan_to_num"});
+  }
+
+  /// In a dtype with float32's range, only a huge incoming gradient puts the blame on the loss scale.
+  static bool is_overflow(const BackwardEvent& event, const Tensor& result) {
+    const auto is_huge = [](const Tensor& g) { return g.defined() && count_of(g.abs() > 1e30) > 0; };
+    return result.dtype() == float16 || std::ranges::any_of(event.output_grads, is_huge);
   }
 
   /// `mask.log()` turns a table of 1 and 0 into one of 0 and -inf, to be added to scores.

@@ -7,9 +7,10 @@
 namespace reel::inspect {
 
 std::string to_string(const Finding& finding) {
-  const std::string place = text("{}{}", finding.file.empty() ? "line " : finding.file + ":", finding.line);
+  const std::string file = finding.file.empty() ? "line " : finding.file + ":";
+  const std::string place = finding.line > 0 ? text("{}{}: ", file, finding.line) : "";
   const std::string module = finding.module.empty() ? "" : text("in module {}, ", finding.module);
-  return text("{}: {}: {}{}\n  remedy: {}", place, finding.rule, module, finding.what, finding.remedy);
+  return text("{}{}: {}{}\n  remedy: {}", place, finding.rule, module, finding.what, finding.remedy);
 }
 
 Reporter::Reporter(const CheckOptions& options) : names_(options.names), on_finding_(options.on_finding) {}

@@ -128,16 +128,22 @@ class ScaledClip final : public Rule {
 
   void optimizer(const OptimizerEvent& event) override {
     if (event.kind != OptimizerEvent::Kind::clip) return;
-    for (const Tensor& parameter : event.parameters) {
-      const Leaf* leaf = ledger.find(parameter);
-      // A gradient that has been written to since backward may have been unscaled by hand.
-      if (!leaf || !leaf->gradient.is_scaled || !is_untouched(*leaf)) continue;
-      return report(
-          reporter.of(event.site),
-          "the gradients are clipped while they still carry the loss scale, so unscaling will leave them far "
-          "below the limit",
-          text("call scaler.{}(optimizer) before you clip", reporter.spelled("unscale", "unscale_")));
-    }
+    for (const Tensor& parameter : event.parameters) check(ledger.find(parameter), event.site);
+  }
+
+  void op_begin(const OpEvent& event) override {
+    if (event.in_place && is_one_of(event.op, {"clamp"}))
+      check(ledger.owner_of(*event.inputs[0]), event.site);
+  }
+
+ private:
+  void check(const Leaf* leaf, Site site) {
+    // A gradient that has been written to since backward may have been unscaled by hand.
+    if (!leaf || !leaf->gradient.is_scaled || !is_untouched(*leaf)) return;
+    report(reporter.of(site),
+           "the gradients are clipped while they still carry the loss scale, so unscaling will leave them "
+           "far below the limit",
+           text("call scaler.{}(optimizer) before you clip", reporter.spelled("unscale", "unscale_")));
   }
 };
 

@@ -11,6 +11,7 @@
 #include "reel/data/text_file.hpp"
 #include "reel/inspect/profiler.hpp"
 #include "report/pages.hpp"
+#include "run/checking.hpp"
 #include "run/divergence.hpp"
 #include "run/gradients.hpp"
 #include "run/introduction.hpp"
@@ -264,6 +265,8 @@ Json train(Experiment& experiment, const RunFolder& folder, const TrainOptions& 
   try {
     introduce(experiment, folder, log);
     if (start.state.step > 0) log.write(LogLevel::info, text("resuming after step {}", start.state.step));
+    std::optional<inspect::Checker> checker;
+    if (options.check) checker.emplace(check_options(experiment, options, log));
     return Trainer(experiment, std::move(start.state), folder, log, options).run();
   } catch (const std::exception& error) {
     log.write_to_file(LogLevel::error, error.what());

@@ -21,7 +21,7 @@ struct Finding {
   std::string remedy;
 };
 
-/// "FILE:LINE: RULE: WHAT", and the remedy on a second line.
+/// "FILE:LINE: RULE: WHAT", and the remedy on a second line. The file, or both, are left out if unknown.
 std::string to_string(const Finding& finding);
 
 struct CheckOptions {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "reel/core/device.hpp"
 #include "reel/eval/syntax.hpp"
+#include "reel/inspect/checker.hpp"
 
 // The ways to run programs: one whole, line by line, or one for each line of JSON.
 
@@ -29,8 +31,11 @@ bool run_calculator(std::istream& in, std::ostream& errors, const Environment& e
                     bool is_interactive);
 
 /// `{"value": ...}` or `{"error": ..., "kind": ...}` for a program that starts with no variables and seed 0.
-std::string answer(std::string_view source, const Environment& environment);
+/// With `check`, a Checker of its own watches the program, and the answer has its "findings" too.
+std::string answer(std::string_view source, const Environment& environment,
+                   const std::optional<inspect::CheckOptions>& check = {});
 /// Writes and flushes an answer for each line `{"program": "..."}`.
-void serve_jsonl(std::istream& requests, std::ostream& answers, const Environment& environment);
+void serve_jsonl(std::istream& requests, std::ostream& answers, const Environment& environment,
+                 const std::optional<inspect::CheckOptions>& check = {});
 
 }  // namespace reel::eval
