@@ -42,6 +42,26 @@ TEST_CASE("each kind of value has its JSON") {
   CHECK_EQ(answered("rand(2)"), answered("rand(2)"));
 }
 
+TEST_CASE("with a check, every answer has the findings of its own program") {
+  std::istringstream in(R"json({"program": "x = ones(2, 2)\n(x - x.sum(1)).shape"}
+{"program": "zeros(1).log(); 1 / 0"}
+{"program": "(tensor(1e6).half() > 0).item()"}
+nonsense
+)json");
+  std::ostringstream out;
+  serve_jsonl(in, out, {&out}, inspect::CheckOptions{.off = {"lossy-cast"}});
+  std::istringstream answers(out.str());
+  std::string lines[4];
+  for (std::string& line : lines) std::getline(answers, line);
+  CHECK(lines[0].starts_with(
+      R"({"value": [2, 2], "findings": [{"rule": "reduced-axis-broadcast", "line": 2, "message": "sum over)"));
+  CHECK(lines[0].find("keepdim=True") != std::string::npos);
+  CHECK(lines[1].find(R"("kind": "invalid", "findings": [{"rule": "non-finite", "line": 1,)") !=
+        std::string::npos);
+  CHECK_EQ(lines[2], R"({"value": true, "findings": []})");
+  CHECK(lines[3].ends_with(R"("kind": "invalid", "findings": []})"));
+}
+
 TEST_CASE("a refusal says whether the program is wrong or beyond the language") {
   for (const char* source : {"ones(2) + ones(3)", "ones('a')", "1 / 0", "[1][1]", "ones(1).expand(10**12)"}) {
     CHECK_MESSAGE(answered(source).ends_with(R"("kind": "invalid"})"), source);
