@@ -12,6 +12,7 @@ set(REEL_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING
 
 include(cmake/Options.cmake)
 include(cmake/Layer.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Cuda.cmake)
 
 # The whole library, with <reel/reel.hpp>.

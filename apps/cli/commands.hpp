@@ -100,6 +100,14 @@ struct EvalArguments {
   std::string device = "cpu";
 };
 
+struct ExplainArguments {
+  std::string program;
+  std::optional<std::string> html;
+  std::optional<std::string> dot;
+  int max_nodes = 400;
+  std::string device = "cpu";
+};
+
 /// Writes as it goes. Returns false if it has reported errors and gone on.
 bool eval(const EvalArguments& arguments);
 
@@ -115,6 +123,7 @@ std::string test(const NewDataArguments& arguments);
 std::string predict(const PredictArguments& arguments);
 std::string report(const ReportArguments& arguments);
 std::string generate(const GenerateArguments& arguments);
+std::string explain(const ExplainArguments& arguments);
 std::string info();
 
 }  // namespace reel::cli

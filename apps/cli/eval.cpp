@@ -6,6 +6,8 @@
 
 #include "commands.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/data/text_file.hpp"
+#include "reel/eval/explain.hpp"
 #include "reel/eval/session.hpp"
 
 namespace reel::cli {
@@ -39,7 +41,34 @@ std::string source_of(const std::string& program) {
   return program;
 }
 
+bool is_one_file(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  return std::filesystem::equivalent(a, b, ignored) ||
+         std::filesystem::path(a).lexically_normal() == std::filesystem::path(b).lexically_normal();
+}
+
+void check_destinations(const ExplainArguments& arguments) {
+  for (const auto& file : {arguments.html, arguments.dot}) {
+    if (file && is_one_file(*file, arguments.program))
+      fail("'{}' is the program itself; write to another file", *file);
+  }
+  if (arguments.html && arguments.dot && is_one_file(*arguments.html, *arguments.dot))
+    fail("--html and --dot both name '{}'; give each its own file", *arguments.html);
+}
+
 }  // namespace
+
+std::string explain(const ExplainArguments& arguments) {
+  return blame_input([&] {
+    check_destinations(arguments);
+    const inspect::Explanation explanation =
+        eval::explain_program(source_of(arguments.program), {&std::cout, usable_device(arguments.device)},
+                              {.max_nodes = arguments.max_nodes});
+    if (arguments.html) data::write_text(*arguments.html, explanation.html());
+    if (arguments.dot) data::write_text(*arguments.dot, explanation.dot());
+    return explanation.text();
+  });
+}
 
 bool eval(const EvalArguments& arguments) {
   try {

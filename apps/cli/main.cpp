@@ -28,6 +28,7 @@ class Commands {
     add_report();
     add("schema", "Print the JSON Schema of configs", reel::cli::config_schema);
     add_eval();
+    add_explain();
     add("info", "Show the version, the build, SIMD targets, threads and devices", reel::cli::info);
     add_selftest();
   }
@@ -185,6 +186,21 @@ class Commands {
     add_device(eval, eval_.device, "Where new tensors go: auto, cpu, cuda or cuda:N");
   }
 
+  void add_explain() {
+    CLI::App* explain = add("explain", "Run such code, and show each step of backward from its last value",
+                            [this] { return reel::cli::explain(explain_); });
+    explain->add_option("program", explain_.program, "Its text, its file, or - for standard input")
+        ->required()
+        ->type_name("PROGRAM");
+    add_optional(explain, "--html", explain_.html, "Write a page that steps through both passes")
+        ->type_name("FILE");
+    add_optional(explain, "--dot", explain_.dot, "Write the graph for Graphviz")->type_name("FILE");
+    explain->add_option("--max-nodes", explain_.max_nodes, "The most ops of a pass that are shown")
+        ->check(CLI::Range(1, 100'000))
+        ->option_text("N [400]");
+    add_device(explain, explain_.device, "Where new tensors go: auto, cpu, cuda or cuda:N");
+  }
+
   void add_selftest() {
     CLI::App* selftest =
         add("selftest", "Check every op on a device against the CPU's plainest kernels", [this] {
@@ -201,6 +217,7 @@ class Commands {
   reel::cli::GenerateArguments generate_;
   reel::cli::ReportArguments report_;
   reel::cli::EvalArguments eval_;
+  reel::cli::ExplainArguments explain_;
   std::string tested_device_ = "auto";
 };
 

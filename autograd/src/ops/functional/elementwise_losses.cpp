@@ -125,7 +125,8 @@ void check_binary(const char* op, const Tensor& input, const Tensor& target, con
 }  // namespace
 
 Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& options, Site site) {
-  static constexpr Op op = listed_op("mse_loss", "dx = g * 2 * (x - target), over N for the mean");
+  static constexpr Op op =
+      listed_op("mse_loss", "dx = g * 2 * (x - target), dtarget = g * 2 * (target - x), over N for the mean");
   check_regression(op.name, input, options.weight, options.reduction);
   if (options.weight.defined()) {
     return weighted(mse_loss(input, target, {Reduction::none}, site), options.weight, options.reduction,
@@ -138,7 +139,8 @@ Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& op
 }
 
 Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& options, Site site) {
-  static constexpr Op op = listed_op("l1_loss", "dx = g * sign(x - target), over N for the mean");
+  static constexpr Op op =
+      listed_op("l1_loss", "dx = g * sign(x - target), dtarget = g * sign(target - x), over N for the mean");
   check_regression(op.name, input, options.weight, options.reduction);
   if (options.weight.defined()) {
     return weighted(l1_loss(input, target, {Reduction::none}, site), options.weight, options.reduction,
@@ -153,8 +155,9 @@ Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& opt
 
 Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, const SmoothL1LossOptions& options,
                       Site site) {
-  static constexpr Op op =
-      listed_op("smooth_l1_loss", "dx = g * clamp((x - target) / beta, -1, 1), over N for the mean");
+  static constexpr Op op = listed_op("smooth_l1_loss",
+                                     "dx = g * clamp((x - target) / beta, -1, 1), dtarget = g * "
+                                     "clamp((target - x) / beta, -1, 1), over N for the mean");
   refuse_batchmean(op.name, options.reduction);
   if (!(options.beta >= 0)) fail("smooth_l1_loss: beta is {}; it must be 0 or more", options.beta);
   if (options.beta == 0) return l1_loss(input, target, {options.reduction}, site);
@@ -162,8 +165,9 @@ Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, const SmoothL1L
 }
 
 Tensor huber_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options, Site site) {
-  static constexpr Op op =
-      listed_op("huber_loss", "dx = g * clamp(x - target, -delta, delta), over N for the mean");
+  static constexpr Op op = listed_op("huber_loss",
+                                     "dx = g * clamp(x - target, -delta, delta), dtarget = g * clamp(target "
+                                     "- x, -delta, delta), over N for the mean");
   check_regression(op.name, input, options.weight, options.reduction);
   if (!(options.delta > 0)) fail("huber_loss: delta is {}; it must be more than 0", options.delta);
   if (!options.weight.defined()) return huber(op, input, target, options.reduction, options.delta, 1, site);
