@@ -53,7 +53,7 @@ Value Interpreter::run(const Program& program) {
   } catch (const Unsupported& error) {
     throw Unsupported(text("line {}: {}", line_, error.what()));
   } catch (const Error& error) {
-    fail("line {}: {}", line_, error.what());
+    fail("line {}: {}", line_, inspect::citing_script_line(error.what(), 0));
   } catch (const std::bad_alloc&) {
     fail("line {}: out of memory", line_);
   }

@@ -33,6 +33,7 @@ std::pair<GradFn, int> TapeAccess::edge(const Tensor& tensor) {
   return {GradFn(edge.node), edge.result};
 }
 
+Tensor TapeAccess::base(const Tensor& tensor) { return Tensor(tensor.state().base); }
 std::uint64_t TapeAccess::latest_sequence() { return Node::latest_sequence(); }
 bool TapeAccess::is_number(const Tensor& tensor) { return tensor.state().is_number; }
 bool TapeAccess::is_last_handle(const Tensor& tensor) { return tensor.state().has_one_owner(); }

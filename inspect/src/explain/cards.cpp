@@ -32,7 +32,7 @@ std::string summed_dimensions(const Shape& from, const Shape& to) {
 
 void add_sent(const NodeFacts::Sent& sent, const std::string& name, std::vector<Row>& rows) {
   std::vector<std::string> remarks;
-  if (sent.local->shape != sent.gradient->shape) {
+  if (count_in(sent.local) != count_in(sent.gradient)) {
     rows.push_back({"to " + name + ", unsummed", sent.local});
     remarks.push_back(text("{} was broadcast from {} to {}, so this is summed over {}", name,
                            sent.gradient->shape, sent.local->shape,

@@ -96,7 +96,7 @@ class ChapterWriter {
   }
 
   void add_op(const NodeFacts& node, const Case& call) {
-    // What splices a write into a view belongs with the op before it.
+    // A rebuilt view belongs with the op before it.
     if (node.call) module_ = node.call->module;
     std::vector<Arrow> arrows;
     for (std::size_t i = 0; i < node.next.size(); ++i) {

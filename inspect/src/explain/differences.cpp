@@ -21,8 +21,7 @@ const char* remark_on(Verdict verdict) {
     case Verdict::agree: return "they agree";
     case Verdict::kink:
       return "there is a kink or a jump at or near this point: the slopes on its two sides differ, and "
-             "backward's is one of "
-             "them or lies between";
+             "backward's is one of them or lies between";
     case Verdict::unclear:
       return "cannot tell: rounding drowns the differences, or a value is not finite; try float64";
     default:

@@ -10,6 +10,7 @@
 #include "reel/core/fail.hpp"
 #include "reel/inspect/explain_script.hpp"
 #include "reel/inspect/label.hpp"
+#include "reel/inspect/script.hpp"
 
 namespace reel::inspect {
 namespace {
@@ -38,15 +39,13 @@ std::string obstacle_in(const Tensor& result, const Subject& subject) {
   if (!result.requires_grad()) {
     return text(
         "the result needs no gradient, so there is no tape to go back over; make a leaf with {}, and compute "
-        "the result from it "
-        "without detach, item or {}",
+        "the result from it without detach, item or {}",
         is_script ? "requires_grad=True" : "{.requires_grad = true}", is_script ? "no_grad" : "NoGrad");
   }
   if (result.numel() == 1) return {};
   return text(
       "the result has the shape {}, and is no scalar: a gradient says how one number changes; reduce it with "
-      ".sum() or .mean(), "
-      "or call .backward(gradient) with a weight for each element",
+      ".sum() or .mean(), or call .backward(gradient) with a weight for each element",
       result.shape());
 }
 
@@ -63,9 +62,12 @@ void go_back_from(const Tensor& result, const Subject& subject, Tracer& tracer) 
     result.backward({}, subject.site);
     trace.passes.back().is_programs_own = false;
   } catch (const Error& error) {
-    if (!has_own_passes) throw;
+    if (!has_own_passes && !tracer.is_script()) throw;
+    const std::string message =
+        tracer.is_script() ? citing_script_line(error.what(), tracer.latest_node_line()) : error.what();
+    if (!has_own_passes) fail("{}", message);
     trace = before;
-    trace.notes.push_back(text("There is no pass from the last value: {}", printable(error.what())));
+    trace.notes.push_back(text("There is no pass from the last value: {}", printable(message)));
   }
 }
 

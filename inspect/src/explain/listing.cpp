@@ -14,6 +14,7 @@ constexpr int longest_statement = 8;
 constexpr int lines_before_in_file = 2;
 constexpr int lines_around_in_script = 40;
 constexpr std::size_t longest_line = 240;
+constexpr std::size_t longest_quote = 120;
 
 std::string contents_of(const std::string& path) {
   std::error_code ignored;
@@ -34,9 +35,9 @@ std::vector<std::string_view> lines_of(std::string_view source) {
   return lines;
 }
 
-std::string shortened(std::string words) {
-  if (words.size() <= longest_line) return words;
-  std::size_t end = longest_line;
+std::string shortened(std::string words, std::size_t most) {
+  if (words.size() <= most) return words;
+  std::size_t end = most;
   while ((static_cast<unsigned char>(words[end]) & 0xC0U) == 0x80) --end;  // not inside a character
   return words.substr(0, end) + " ...";
 }
@@ -77,7 +78,7 @@ Listing::Listing(const std::set<Line>& used, std::string_view script) {
     const auto list = [&](int first, int last) {
       for (int number = std::max(first, 1); number <= last && number <= std::ssize(source); ++number) {
         lines_.try_emplace({line.file, number},
-                           shortened(printable(source[number - 1].substr(0, 2 * longest_line))));
+                           shortened(printable(source[number - 1].substr(0, 2 * longest_line)), longest_line));
       }
     };
     list(line.number - (is_script ? lines_around_in_script : lines_before_in_file),
@@ -108,7 +109,7 @@ std::string Listing::quote(const Line& line) const {
   }
   const std::string file = printable(std::filesystem::path(line.file).filename().string());
   return text("{}{}{}{}", file.empty() ? "line " : file + ":", line.number, statement.empty() ? "" : ":",
-              shortened(statement));
+              shortened(statement, longest_quote));
 }
 
 std::string printable(std::string_view words) {

@@ -54,7 +54,9 @@ void Names::add_results(const NodeFacts& node) {
     if (const auto label = trace_.result_labels.find(output); label != trace_.result_labels.end()) {
       name = label->second.name;
     } else if (node.call && node.call->in_place) {
-      name = users_[node.next[0]];
+      const Tensor& old = node.call->inputs[0].leaf;
+      const auto constant = old.defined() ? leaf_labels_.find(&old.state()) : leaf_labels_.end();
+      name = constant == leaf_labels_.end() ? users_[node.next[0]] : constant->second->name;
     }
     outputs_[output] = name.empty() ? made_up("t") : unique(name);
   }

@@ -72,6 +72,12 @@ std::string text_of(const Picture& picture) {
   return is_half ? text("{} in {}", picture->text, picture->dtype) : picture->text;
 }
 
+std::int64_t count_in(const Picture& picture) {
+  std::int64_t count = 1;
+  for (const std::int64_t size : picture->shape) count *= size;
+  return count;
+}
+
 bool is_short(const Picture& picture) { return picture && picture->is_whole && picture->text.size() <= 26; }
 
 }  // namespace reel::inspect

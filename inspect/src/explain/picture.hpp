@@ -31,5 +31,6 @@ Picture picture_of(const Tensor& x);
 std::string text_of(const Picture& picture);
 /// Whether the values fit in a formula or in a box of the graph.
 bool is_short(const Picture& picture);
+std::int64_t count_in(const Picture& picture);
 
 }  // namespace reel::inspect

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <optional>
+#include <utility>
 
 #include "numbers.hpp"
 #include "reel/core/fail.hpp"
@@ -121,6 +122,7 @@ class Substitution {
 
   std::string with_names(std::string_view formula) const {
     return replaced(formula, [&](std::string_view word) {
+      if (word == "g" && has_term_named("g")) return std::string("(incoming g)");
       const Term* term = term_of(word);
       return term ? bracketed(term->name) : std::string(word);
     });
@@ -140,6 +142,11 @@ class Substitution {
   }
 
  private:
+  bool has_term_named(std::string_view name) const {
+    return std::ranges::count(call_.inputs, name, &Term::name) > 0 ||
+           std::ranges::count(call_.results, name, &Term::name) > 0;
+  }
+
   const Term* term_of(std::string_view symbol) const {
     const bool is_result = symbol == result_symbol(*call_.op) && !call_.results.empty();
     return is_result ? call_.results.data() : input(symbol);
@@ -165,12 +172,6 @@ class Substitution {
   std::vector<std::string> symbols_;
 };
 
-std::int64_t count_in(const Picture& picture) {
-  std::int64_t count = 1;
-  for (const std::int64_t size : picture->shape) count *= size;
-  return count;
-}
-
 /// For `sum` and `mean`.
 std::string spread_rule(const Case& call, bool divides) {
   const std::int64_t results = count_in(call.gradient);
@@ -182,12 +183,14 @@ std::string spread_rule(const Case& call, bool divides) {
 }
 
 std::string worked_clause(const Term& input, const std::string& formula, const Substitution& substitution) {
-  std::string worked = text("{} gets {}", input.name, substitution.with_names(formula));
+  std::string latest = substitution.with_names(formula);
+  std::string worked = text("{} gets {}", input.name, latest);
   const std::string values = substitution.with_values(formula);
   if (values.empty()) return worked;
-  const bool shows_result = is_short(input.sent);
-  if (!shows_result || values != bracketed(input.sent->text)) worked += " = " + values;
-  if (shows_result && !worked.ends_with("gets " + input.sent->text)) worked += " = " + input.sent->text;
+  const std::string result = is_short(input.sent) ? input.sent->text : values;
+  for (const std::string& form : {values == bracketed(result) ? result : values, result}) {
+    if (std::exchange(latest, form) != form) worked += " = " + form;
+  }
   return worked;
 }
 
@@ -235,7 +238,7 @@ std::string general_rule(const Case& call) {
   const Substitution substitution(call);
   std::string symbols;
   for (const std::string& symbol : symbols_of(*call.op)) {
-    if (substitution.input(symbol)) symbols += (symbols.empty() ? "" : ", ") + symbol;
+    if (substitution.input(symbol) || substitution.setting(symbol)) symbols += (symbols.empty() ? "" : ", ") + symbol;
   }
   if (symbols.empty()) return std::string(rule_of(*call.op));
   return text("for {} = {}({}): {}", result_symbol(*call.op), call.op->name, symbols, rule_of(*call.op));

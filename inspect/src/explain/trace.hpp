@@ -74,7 +74,7 @@ struct NodeFacts {
   // What only a Tracer knows.
   Line line;
   int paths = 0;  ///< the most that brought a gradient to one result
-  /// Null for a node that no call of an op made, such as one that writes through a view.
+  /// Null for a node that no call of an op made, such as a view that was rebuilt after a write to its base.
   std::shared_ptr<const CallFacts> call;
 };
 

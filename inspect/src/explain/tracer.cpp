@@ -21,6 +21,13 @@ Output output_of(const Tensor& tensor) {
 
 Line line_of(const Place& place) { return {std::string(place.file), place.line}; }
 
+CallFacts::Input input_facts(const Tensor& input) {
+  if (!input.defined()) return {};
+  // Autocast's copy of a leaf has the leaf's node.
+  const GradFn node = TapeAccess::edge(input).first;
+  return {picture_of(input), node ? node.variable() : input, TapeAccess::is_number(input)};
+}
+
 /// After a write through a view, the op's own node lies behind those that splice it in.
 GradFn node_made_by(const Op& op, const GradFn& node, std::uint64_t newest_before) {
   if (!node || node.sequence_nr() <= newest_before) return nullptr;
@@ -72,21 +79,17 @@ std::shared_ptr<CallFacts> Tracer::facts_before(const OpEvent& event) const {
   facts->line = line_of(of(event.site));
   facts->module = module_;
   facts->in_place = event.in_place;
-  for (const Tensor* input : event.inputs) {
-    CallFacts::Input& kept = facts->inputs.emplace_back();
-    if (!input->defined()) continue;
-    // Autocast's copy of a leaf has the leaf's node.
-    const GradFn node = TapeAccess::edge(*input).first;
-    kept = {picture_of(*input), node ? node.variable() : *input, TapeAccess::is_number(*input)};
-  }
+  for (const Tensor* input : event.inputs) facts->inputs.push_back(input_facts(*input));
   return facts;
 }
 
 void Tracer::op_begin(const OpEvent& event) {
   Places::op_begin(event);
   if (!event.in_backward) note_reads(event);
-  std::shared_ptr<CallFacts> facts = facts_before(event);
-  running_ops_.push_back({std::move(facts), TapeAccess::latest_sequence()});
+  RunningOp running{facts_before(event), TapeAccess::latest_sequence()};
+  if (running.facts && event.in_place) running.base = TapeAccess::base(*event.inputs[0]);
+  running.base_before = input_facts(running.base);
+  running_ops_.push_back(std::move(running));
 }
 
 void Tracer::op_end(const OpEvent& event) {
@@ -104,8 +107,25 @@ void Tracer::op_end(const OpEvent& event) {
   }
   if (!node) return;
   running.facts->settings.assign(event.settings.begin(), event.settings.end());
-  calls_[node.sequence_nr()] = running.facts;
+  keep(node, running.facts);
+  if (running.base.defined()) keep_write_back(running);
+}
+
+void Tracer::keep(const GradFn& node, std::shared_ptr<const CallFacts> facts) {
+  calls_[node.sequence_nr()] = std::move(facts);
   if (calls_.size() > calls_for_each_shown * options_.max_nodes) calls_.erase(calls_.begin());
+}
+
+/// A write through a view changes the base too, as if by an op on the old base and what was written.
+void Tracer::keep_write_back(const RunningOp& write) {
+  const GradFn node = write.base.grad_fn();
+  if (!node || node.sequence_nr() <= write.newest_node_before) return;
+  keep(node, std::make_shared<CallFacts>(CallFacts{write.facts->line,
+                                                   write.facts->module,
+                                                   true,
+                                                   {write.base_before, {write.facts->results[0], {}}},
+                                                   {picture_of(write.base)},
+                                                   {}}));
 }
 
 void Tracer::module_enter(const ModuleEvent& event) {
@@ -144,6 +164,7 @@ void Tracer::backward_begin(const BackwardEvent& event) {
   if (pass_depth_ != 1) return;
   finish_node();
   is_seeding_ = false;
+  latest_node_line_ = of(event.node).line;
   const std::uint64_t number = event.node.sequence_nr();
   node_paths_ = 0;
   for (int result = 0; result < std::ssize(event.output_grads); ++result) {

@@ -18,6 +18,8 @@ class Tracer : public Places {
   Trace& trace() { return trace_; }
   /// Whether a pass has begun from this tensor.
   bool has_gone_back_from(const Tensor& output) const;
+  /// The line of the op whose node began last, which is the one to blame when backward throws.
+  int latest_node_line() const { return latest_node_line_; }
 
   void named(std::string_view name, const Tensor& tensor) override;
   void op_begin(const OpEvent& event) override;
@@ -34,6 +36,8 @@ class Tracer : public Places {
   struct RunningOp {
     std::shared_ptr<CallFacts> facts;  ///< null if it is not recorded
     std::uint64_t newest_node_before = 0;
+    Tensor base = {};  ///< of a view that it writes to
+    CallFacts::Input base_before = {};
   };
   struct WatchedMemory {
     Array held;  ///< so that its address is not used again
@@ -45,6 +49,8 @@ class Tracer : public Places {
   void watch_memory(const Tensor& leaf);
   void note_reads(const OpEvent& event);
   std::shared_ptr<CallFacts> facts_before(const OpEvent& event) const;
+  void keep(const GradFn& node, std::shared_ptr<const CallFacts> facts);
+  void keep_write_back(const RunningOp& write);
   void reach_leaf(const GradFn& node, const Tensor& gradient);
   void finish_node();
 
@@ -62,6 +68,7 @@ class Tracer : public Places {
   // The pass that is running.
   int pass_depth_ = 0;
   int shown_ops_ = 0;
+  int latest_node_line_ = 0;
   bool is_seeding_ = false;
   bool is_recording_ = false;
   int node_paths_ = 0;

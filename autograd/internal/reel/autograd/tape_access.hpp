@@ -21,6 +21,8 @@ struct TapeAccess {
   static Shape result_shape(const GradFn& node, int result);
   /// Where the tensor's gradient goes. Unlike `grad_fn`, it gives a leaf's AccumulateGrad too.
   static std::pair<GradFn, int> edge(const Tensor& tensor);
+  /// The tensor that a view looks into; undefined for any other.
+  static Tensor base(const Tensor& tensor);
   /// No node that exists has a higher number.
   static std::uint64_t latest_sequence();
   /// Whether it stands for a plain number of the program's.
