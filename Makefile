@@ -3,6 +3,7 @@
 #   make            build build/bin/reel and build/bin/reel-bench
 #   make run        train the Fashion-MNIST CNN
 #   make test       run the tests
+#   make test-page  drive the page of reel explain in Chromium
 #   make sanitize   run them under AddressSanitizer and UBSan
 #   make emulated   build build/bin/reel-emulated and the tests that run CUDA code on the CPU
 #   make gpu-bundle pack build/gpu-bundle, which checks and times reel on a machine with a GPU
@@ -45,7 +46,7 @@ build = MAKEFLAGS= MAKELEVEL= cmake --build $(BUILD) --config Release --parallel
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all run test emulated gpu-bundle gpu-programs gpu-rehearsal sanitize interop conformance fuzz bench \
+.PHONY: all run test test-page emulated gpu-bundle gpu-programs gpu-rehearsal sanitize interop conformance fuzz bench \
         bench-csv peers format lint check-all clean configure packages packages-data packages-onednn packages-emulator
 
 all: configure
@@ -60,6 +61,11 @@ run: packages-data configure
 test: packages-data packages-emulator configure
 	@$(call build,all)
 	ctest --test-dir $(BUILD) --build-config Release --output-on-failure --no-tests=error --parallel $(JOBS)
+
+test-page: configure
+	@$(install) browser
+	@$(call build,reel-cli)
+	@scripts/test-page.sh "$(abspath $(BUILD))/bin/reel"
 
 emulated: packages-emulator configure
 	@$(if $(has_nvcc),,echo "reel: the emulator needs CUDA's headers, and nvcc was not found" >&2; exit 2)

@@ -28,8 +28,8 @@ class ChapterWriter {
     for (std::size_t i = 0; i < cases.size(); ++i) add_backward(pass_.nodes[i], cases[i]);
     if (pass_.ops_left_out > 0) {
       const auto shown = std::ranges::count(pass_.nodes, false, &NodeFacts::is_leaf);
-      chapter_.cut = text("The graph is cut at {} ops. Backward also ran {} earlier {}, which {} not shown.",
-                          shown, pass_.ops_left_out, pass_.ops_left_out == 1 ? "op" : "ops",
+      chapter_.cut = text("The graph is cut at {} {}. Backward also ran {} earlier {}, which {} not shown.",
+                          shown, shown == 1 ? "op" : "ops", pass_.ops_left_out, pass_.ops_left_out == 1 ? "op" : "ops",
                           pass_.ops_left_out == 1 ? "is" : "are");
     }
     return std::move(chapter_);
