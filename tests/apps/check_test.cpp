@@ -1,5 +1,7 @@
 // --check, on the real command.
 
+#include <algorithm>
+
 #include "reel/inspect/checker.hpp"
 #include "workspace.hpp"
 

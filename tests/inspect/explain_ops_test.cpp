@@ -47,7 +47,6 @@ TEST_CASE("for every op, the stepper and explain give the bits of backward") {
     for (inspect::Stepper stepper(loss_of(row, stepped)); !stepper.done();) stepper.step();
     for (std::size_t i = 0; i < plain.size(); ++i) CHECK(have_same_bits(stepped[i].grad(), plain[i].grad()));
 
-    if (test::usual_device().is_cuda()) continue;  // its pictures take the emulator minutes
     const std::vector<Tensor> explained = inputs_for(row, float32);
     inspect::explain([&] { return loss_of(row, explained); }, {}, {.finite_differences = false});
     for (std::size_t i = 0; i < plain.size(); ++i) CHECK(have_same_bits(explained[i].grad(), plain[i].grad()));
@@ -62,11 +61,12 @@ TEST_CASE("every op's rule is shown, and its gradient agrees with the difference
     const std::vector<Tensor> inputs = inputs_for(row, float64);
     const auto loss = [&] { return loss_of(row, inputs); };
     // Some ops are run only by the gradients of others.
-    const auto second_order = [&] {
-      const Tensor out = row.function(inputs);
-      Tensor total = out.sum();
-      for (const Tensor& gradient : autograd::grad({out.pow(2).sum()}, inputs, {.create_graph = true}))
-        total = total + gradient.pow(2).sum();
+    const auto higher_order = [&] {
+      Tensor total = row.function(inputs).pow(2).sum();
+      for (int order = 1; order <= 2; ++order) {
+        for (const Tensor& gradient : autograd::grad({total}, inputs, {.create_graph = true}))
+          total = total + gradient.pow(2).sum();
+      }
       return total;
     };
     const inspect::Explanation first = inspect::explain(loss);
@@ -87,8 +87,8 @@ TEST_CASE("every op's rule is shown, and its gradient agrees with the difference
       }
     };
     check_rules(loss(), first.text());
-    check_rules(second_order(),
-                inspect::explain(second_order, {}, {.max_nodes = 10'000, .finite_differences = false}).text());
+    check_rules(higher_order(),
+                inspect::explain(higher_order, {}, {.max_nodes = 10'000, .finite_differences = false}).text());
   }
 
   const std::map<std::string, bool> declared = test::declared_ops();

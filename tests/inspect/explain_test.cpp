@@ -16,7 +16,7 @@ bool has(const std::string& text, const std::string& part) { return text.find(pa
 
 Verdict verdict_at(double value, Tensor (*function)(const Tensor&)) {
   const Tensor x = tensor(value, {.requires_grad = true});
-  return explain([&] { return function(x); }).leaves().at(0).verdict;
+  return explain([&] { return function(x); }, {{"x", x}}).leaves().at(0).verdict;
 }
 
 struct WrongSquare : autograd::Function<WrongSquare> {
@@ -55,6 +55,9 @@ TEST_CASE("the differences tell a right gradient from a kink and from a wrong on
   CHECK(verdict_at(0, [](const Tensor& x) { return x.relu(); }) == Verdict::kink);
   CHECK(verdict_at(3, [](const Tensor& x) { return x * x.detach(); }) == Verdict::differ);
   CHECK(verdict_at(3, [](const Tensor& x) { return WrongSquare::apply(x); }) == Verdict::differ);
+  CHECK(verdict_at(3, [](const Tensor& x) { return x + x.detach() / 100; }) == Verdict::differ);
+  CHECK(verdict_at(3, [](const Tensor& x) { return x * x.item<double>(); }) == Verdict::differ);
+  CHECK(verdict_at(0, [](const Tensor& x) { return x.abs(); }) == Verdict::agree);  // 0 is the mean of its slopes
   CHECK(verdict_at(3, [](const Tensor& x) { return x + 1e9; }) == Verdict::unclear);
   CHECK(verdict_at(-1, [](const Tensor& x) { return x.log(); }) == Verdict::unchecked);
 }

@@ -91,6 +91,9 @@ class Differ {
       nudge.by /= 8;
       const Slope finer = slope_for(nudge, gradient, largest);
       if (finer.verdict == Verdict::unclear && std::isfinite(slope.central)) break;
+      const bool is_confirmed = slope.verdict == Verdict::differ && finer.verdict == Verdict::differ &&
+                                std::abs(finer.central - slope.central) < std::abs(slope.central - gradient) / 10;
+      if (is_confirmed) break;
       // The first to show a kink has the least rounding in it.
       if (finer.verdict != slope.verdict || finer.verdict == Verdict::unclear) slope = finer;
     }
@@ -120,7 +123,8 @@ class Differ {
     const double slack = tolerance + 2 * noise;
     const bool lies_between =
         gradient >= std::min(left, right) - slack && gradient <= std::max(left, right) + slack;
-    return {central, lies_between ? Verdict::kink : Verdict::differ};
+    if (!lies_between) return {central, Verdict::differ};
+    return {central, std::abs(left - right) > slack ? Verdict::kink : Verdict::unclear};
   }
 
   const std::function<Tensor()>& function_;

@@ -1,5 +1,6 @@
 #include "explain/replay.hpp"
 
+#include <array>
 #include <cmath>
 #include <ranges>
 
@@ -38,12 +39,10 @@ class Replayer : public Observer {
     if (event.op.name == std::string_view("batch_norm")) {
       for (const Tensor* statistic : event.inputs.subspan(3)) remember(*statistic);
     }
-    if (event.in_backward) return;
-    const std::optional<FirstRead> read = nudge_ ? nudge_->leaf.first_read : std::nullopt;
-    if (read && read->op == op_count_ && read->input < std::ssize(event.inputs))
-      move(*event.inputs[read->input]);
-    ++op_count_;
+    if (!event.in_backward) before_reading(event.inputs);
   }
+
+  void host_read(const Tensor& tensor, Site) override { before_reading(std::array{&tensor}); }
 
   void pass_begin(const PassEvent& event) override {
     if (depth_ == 0 && ++pass_count_ == pass_.number) {
@@ -71,6 +70,12 @@ class Replayer : public Observer {
   }
 
  private:
+  void before_reading(std::span<const Tensor* const> inputs) {
+    const std::optional<FirstRead> read = nudge_ ? nudge_->leaf.first_read : std::nullopt;
+    if (read && read->op == op_count_ && read->input < std::ssize(inputs)) move(*inputs[read->input]);
+    ++op_count_;
+  }
+
   void remember(const Tensor& tensor) {
     if (!starts_afresh_ && tensor.defined())
       overwritten_.emplace_back(tensor.detach(), tensor.detach().clone());

@@ -80,7 +80,7 @@ struct NodeFacts {
 
 NodeFacts facts_of(const Step& step);
 
-/// The first op that read a leaf's memory since it was last written.
+/// The first op, or read to the host, that read a leaf's memory since it was last written.
 struct FirstRead {
   std::int64_t op = 0;  ///< counted from the start of the run
   int input = 0;

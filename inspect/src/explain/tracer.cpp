@@ -1,6 +1,7 @@
 #include "explain/tracer.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "reel/autograd/tape_access.hpp"
 
@@ -56,11 +57,11 @@ void Tracer::watch_memory(const Tensor& leaf) {
   memory_.try_emplace(leaf.array().storage().get(), WatchedMemory{leaf.array()});
 }
 
-void Tracer::note_reads(const OpEvent& event) {
-  for (int i = 0; i < std::ssize(event.inputs); ++i) {
-    const Tensor& input = *event.inputs[i];
+void Tracer::note_reads(std::span<const Tensor* const> inputs, bool may_be_casts) {
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    const Tensor& input = *inputs[i];
     if (!input.defined()) continue;
-    if (input.is_leaf() && input.requires_grad() && !event.autocast) watch_memory(input);
+    if (input.is_leaf() && input.requires_grad() && !may_be_casts) watch_memory(input);
     const auto found = memory_.find(input.array().storage().get());
     if (found == memory_.end()) continue;
     WatchedMemory& memory = found->second;
@@ -85,7 +86,7 @@ std::shared_ptr<CallFacts> Tracer::facts_before(const OpEvent& event) const {
 
 void Tracer::op_begin(const OpEvent& event) {
   Places::op_begin(event);
-  if (!event.in_backward) note_reads(event);
+  if (!event.in_backward) note_reads(event.inputs, event.autocast.has_value());
   RunningOp running{facts_before(event), TapeAccess::latest_sequence()};
   if (running.facts && event.in_place) running.base = TapeAccess::base(*event.inputs[0]);
   running.base_before = input_facts(running.base);
@@ -127,6 +128,8 @@ void Tracer::keep_write_back(const RunningOp& write) {
                                                    {picture_of(write.base)},
                                                    {}}));
 }
+
+void Tracer::host_read(const Tensor& tensor, Site) { note_reads(std::array{&tensor}, false); }
 
 void Tracer::module_enter(const ModuleEvent& event) {
   Places::module_enter(event);

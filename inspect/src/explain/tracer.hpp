@@ -26,6 +26,7 @@ class Tracer : public Places {
   void op_end(const OpEvent& event) override;
   void module_enter(const ModuleEvent& event) override;
   void module_leave(const ModuleEvent& event) override;
+  void host_read(const Tensor& tensor, Site site) override;
   void pass_begin(const PassEvent& event) override;
   void pass_end(const PassEvent& event) override;
   void backward_begin(const BackwardEvent& event) override;
@@ -47,7 +48,7 @@ class Tracer : public Places {
 
   Pass& pass() { return trace_.passes.back(); }
   void watch_memory(const Tensor& leaf);
-  void note_reads(const OpEvent& event);
+  void note_reads(std::span<const Tensor* const> inputs, bool may_be_casts);
   std::shared_ptr<CallFacts> facts_before(const OpEvent& event) const;
   void keep(const GradFn& node, std::shared_ptr<const CallFacts> facts);
   void keep_write_back(const RunningOp& write);
