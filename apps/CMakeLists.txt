@@ -4,6 +4,7 @@ find_package(TBB REQUIRED)
 add_subdirectory(eval)
 add_subdirectory(examples)
 add_subdirectory(experiment)
+add_subdirectory(lessons)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(reel_cli OBJECT ${sources})

@@ -1,0 +1,11 @@
+# N_name.cpp becomes the program lesson-N, for the page docs/course/N-name.md. tests/lessons runs them.
+file(GLOB sources CONFIGURE_DEPENDS [0-9]_*.cpp)
+add_custom_target(lessons)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  string(REGEX MATCH "^[0-9]" number ${name})
+  add_executable(lesson-${number} ${source})
+  reel_compile_options(lesson-${number} UNOPTIMIZED)
+  target_link_libraries(lesson-${number} PRIVATE reel::reel)
+  add_dependencies(lessons lesson-${number})
+endforeach()
