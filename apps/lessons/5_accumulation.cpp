@@ -21,9 +21,9 @@ void add_up_paths_and_passes() {
 
 void descend(bool clears) {
   say(clears ? "with zero_grad:" : "without zero_grad:");
-  inspect::Checker checker({.on_finding = say_finding});
   Tensor w = tensor(4.0, {.requires_grad = true});
   optim::SGD optimizer({w}, {.lr = 0.25});
+  inspect::Checker checker({.names = {{"w", w}}, .on_finding = say_finding});
   for (int step = 0; step < 4; ++step) {
     if (clears) optimizer.zero_grad();
     w.pow(2).backward();

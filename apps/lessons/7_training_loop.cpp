@@ -15,7 +15,7 @@ void fit_a_line(double learning_rate) {
   Tensor w = tensor(0.0, {.requires_grad = true});
   Tensor b = tensor(0.0, {.requires_grad = true});
 
-  for (int step = 1; step <= 4; ++step) {
+  for (int step = 1; step <= 3; ++step) {
     Tensor loss = (w * x + b - y).pow(2).mean();
     loss.backward();
     {
@@ -41,7 +41,7 @@ void momentum_step(Tensor& w, Tensor& velocity, double learning_rate, double mom
 
 Hint check_exercise() {
   const auto loss_of = [](const Tensor& w) { return (w * tensor({1.0, 2.0}) - 3).pow(2).mean(); };
-  for (const auto& [learning_rate, momentum] : {std::pair{0.25, 0.5}, {0.1, 0.9}}) {
+  for (const auto& [learning_rate, momentum] : {std::pair{0.1, 0.9}, {0.25, 0.5}}) {
     Tensor w = zeros({2}, {.requires_grad = true});
     Tensor velocity = zeros({2});
     const Tensor expected = zeros({2}, {.requires_grad = true});

@@ -15,10 +15,10 @@ void round_to_float16() {
   say("float16: ", x.to(float16));
 }
 
-/// The product runs in `dtype`. Its gradient is `factor`, and that of w is 100 times as much.
+/// The product runs in `dtype`. The gradient of y is `factor`, and that of w is 10 times as much.
 Tensor loss_of(const Tensor& w, double factor, DType dtype) {
   amp::Autocast autocast(dtype);
-  Tensor y = matmul(tensor({{100.0}}), w);
+  Tensor y = matmul(tensor({{10.0}}), w);
   return y.sum() * factor;
 }
 
@@ -46,7 +46,7 @@ void let_the_scaler_choose() {
   amp::GradScaler scaler;
   for (int step = 0; step < 4; ++step) {
     optimizer.zero_grad();
-    scaler.scale(loss_of(w, 0.03, float16)).backward();
+    scaler.scale(loss_of(w, 0.3, float16)).backward();
     scaler.step(optimizer);
     say("scale ", static_cast<int>(scaler.get_scale()), ": w.grad = ", w.grad(), ", w = ", w);
     scaler.update();
@@ -73,10 +73,10 @@ Hint check_exercise() {
     }
     if (!is_fit) return join("The gradient ", w.grad(), " is fit for a step, and you say that it is not.");
   }
-  // Half of w reaches the product, and overflows there: to infinity, or to NaN where that meets a 0.
+  // Only the second weight's gradient overflows: to infinity, or to NaN where that meets a gate of 0.
   for (const double gate : {1.0, 0.0}) {
     const Tensor w = ones({2, 1}, {.requires_grad = true});
-    if (scaled_backward(loss_of(w[Slice(1)] * gate, 0.03, float16), w, 65536)) {
+    if (scaled_backward(loss_of(w[Slice(1)] * gate, 0.3, float16), w, 65536)) {
       return join("You call the gradient ", w.grad(), " fit for a step. Is all of it finite?");
     }
   }

@@ -35,16 +35,26 @@ std::string join(const Parts&... parts) {
   return out.str();
 }
 
+/// The last space within the width that is outside all brackets; 0 if the line needs no break, or has none.
+inline std::size_t place_to_break(const std::string& line) {
+  constexpr std::size_t width = 100;
+  if (line.size() <= width) return 0;
+  std::size_t place = 0;
+  int depth = 0;
+  for (std::size_t i = line.find_first_not_of(' '); i <= width; ++i) {
+    depth += (line[i] == '[' ? 1 : 0) - (line[i] == ']' ? 1 : 0);
+    if (line[i] == ' ' && depth == 0) place = i;
+  }
+  return place;
+}
+
 /// Prints the parts as a line, which is broken between words if it is long.
 template <class... Parts>
 void say(const Parts&... parts) {
-  constexpr std::size_t width = 100;
   std::string rest = join(parts...);
-  while (rest.size() > width) {
-    const std::size_t space = rest.rfind(' ', width);
-    if (space == std::string::npos || space < width / 2) break;
-    std::cout << rest.substr(0, space) << '\n';
-    rest = " " + rest.substr(space);
+  while (const std::size_t place = place_to_break(rest)) {
+    std::cout << rest.substr(0, place) << '\n';
+    rest.replace(0, place, " ");
   }
   std::cout << rest << '\n';
 }

@@ -2,7 +2,7 @@
 # The course's links lead to files and headings that exist, and the guided reading cites what is in the source.
 include(${CMAKE_CURRENT_LIST_DIR}/reading.cmake)
 
-set(link "\\]\\(([^)#]+)#?([^)]*)\\)")
+set(link "\\]\\(([^)# ]+)#?([^) ]*)\\)")
 
 function(check_links page)
   file(READ ${page} rest)

@@ -78,7 +78,7 @@ TEST_CASE("the checker finds only the mistakes that a lesson makes on purpose") 
         rules += finding.rule;
         report += to_string(finding) + '\n';
       }
-      INFO(attempt.lesson, '\n', report);
+      INFO(attempt.lesson, ": ", report);
       CHECK_EQ(rules, on_purpose[attempt.lesson]);
     }
   }
