@@ -16,7 +16,8 @@ TEST_CASE("explain takes a text or a file, however it was saved, and writes the 
   CHECK_EQ(plain.status, 0);
   CHECK(has(plain.out, "Mean: each of the 2 inputs gets 1/2"));
 
-  space.write("windows.py", "\xEF\xBB\xBFx = torch.tensor([1., 2.], requires_grad=True)\r\n(x * x).mean()\r\n");
+  space.write("windows.py",
+              "\xEF\xBB\xBFx = torch.tensor([1., 2.], requires_grad=True)\r\n(x * x).mean()\r\n");
   const Outcome saved = space.reel({"explain", "windows.py", "--html", "page.html", "--dot", "graph.dot"});
   CHECK_EQ(saved.out, plain.out);
   CHECK(space.read("page.html").starts_with("<!DOCTYPE html>"));

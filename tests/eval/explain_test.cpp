@@ -39,6 +39,15 @@ TEST_CASE("explain gives each node's line, rule, values and gradients, in the en
               "leaf x", ".grad before None", ".grad after [0.5, 1, 1.5, 2]", "gradient of x", "they agree"});
 }
 
+TEST_CASE("a worked rule has the numbers that the program gave") {
+  const std::string x = "x = torch.tensor(-2., requires_grad=True)\n";
+  check_says(x + "torch.sub(torch.tensor(1.), x, alpha=3)",
+             {"sub(c1, x, alpha=3)", "x gets -3 * g = -3 * 1 = -3"});
+  check_says(x + "1 - x", {"x gets -g = -1", "with alpha = 1"});
+  check_says(x + "x.abs()", {"x gets g * sign(x) = 1 * sign(-2) = -1"});
+  check_says(x + "3 / x", {"x gets -g * 3 / x^2 = -1 * 3 / (-2)^2 = -0.75"});
+}
+
 TEST_CASE("explain shows broadcasting summed away, and paths adding up") {
   check_says(leaf + "(torch.ones(3, 2) * x + x).sum()",
              {"x was broadcast from [2] to [3, 2], so this is summed over dimension 0",
@@ -55,23 +64,26 @@ TEST_CASE("explain shows the program's own passes, with grad before and after") 
 
 TEST_CASE("explain names a module's parameters, and checks them after an optimizer's step") {
   check_says(
-      "net = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.Linear(3, 1))\nopt = optim.SGD(net.parameters(), lr=0.1)\n"
+      "net = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.Linear(3, 1))\nopt = optim.SGD(net.parameters(), "
+      "lr=0.1)\n"
       "x = torch.randn(4, 2)\nnet(x).pow(2).mean().backward()\nopt.step(); opt.zero_grad()\n"
       "loss = nn.MSELoss()(net(x), torch.ones(4, 1))",
-      {"linear(x, net.0.weight, net.0.bias)", "Tanh: ", "(pass 2 of 2)", "MseLoss: ", "gradient of net.0.weight",
-       "they agree", "gradient of net.2.bias", "they agree"});
+      {"linear(x, net.0.weight, net.0.bias)", "Tanh: ", "(pass 2 of 2)",
+       "MseLoss: ", "gradient of net.0.weight", "they agree", "gradient of net.2.bias", "they agree"});
 }
 
 TEST_CASE("a variable keeps its name through assignments and writes") {
   check_says(leaf + "h = x * 2\nh = h + 1\nh.mul_(3)\nh[0] = 5\nh.sum()",
              {"h = mul(x, 2)", "h#2 = add(h, 1)", "h#3 = mul(h#2, 3) = [9, 15]", "h#4 = write_back(h#3, ",
               " = [5, 15]", "sum(h#4)", "gradient of x [0, 6]", "they agree"});
-  check_says(leaf + "out = torch.zeros(2, 2)\nout[1] = x\nout.sum()", {"out#2 = write_back(out, ", "sum(out#2)"});
+  check_says(leaf + "out = torch.zeros(2, 2)\nout[1] = x\nout.sum()",
+             {"out#2 = write_back(out, ", "sum(out#2)"});
   check_says(leaf + "g = x * 2\n(g * x).sum()", {"g gets (incoming g) * x"});
 }
 
 TEST_CASE("explain summarises a large tensor, and checks a sample of it") {
-  const std::string program = "w = torch.ones(100, 100, requires_grad=True, dtype=torch.float64)\n(w * 3).sum()";
+  const std::string program =
+      "w = torch.ones(100, 100, requires_grad=True, dtype=torch.float64)\n(w * 3).sum()";
   check_says(program, {"gradient of w shape [100, 100], all 3", "a sample [3, 3, 3, 3, 3, 3]", "they agree"});
   CHECK_LT(explained(program).size(), 2000);
 }

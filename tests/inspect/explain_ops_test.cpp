@@ -17,7 +17,8 @@ std::vector<Tensor> inputs_for(const OpCase& row, DType dtype) {
   manual_seed(11);
   std::vector<Tensor> inputs;
   inputs.reserve(row.shapes.size());
-  for (const Shape& shape : row.shapes) inputs.push_back(randn(shape, {.dtype = dtype, .requires_grad = true}));
+  for (const Shape& shape : row.shapes)
+    inputs.push_back(randn(shape, {.dtype = dtype, .requires_grad = true}));
   return inputs;
 }
 
@@ -49,7 +50,8 @@ TEST_CASE("for every op, the stepper and explain give the bits of backward") {
 
     const std::vector<Tensor> explained = inputs_for(row, float32);
     inspect::explain([&] { return loss_of(row, explained); }, {}, {.finite_differences = false});
-    for (std::size_t i = 0; i < plain.size(); ++i) CHECK(have_same_bits(explained[i].grad(), plain[i].grad()));
+    for (std::size_t i = 0; i < plain.size(); ++i)
+      CHECK(have_same_bits(explained[i].grad(), plain[i].grad()));
   }
 }
 
@@ -71,7 +73,8 @@ TEST_CASE("every op's rule is shown, and its gradient agrees with the difference
     };
     const inspect::Explanation first = inspect::explain(loss);
     for (const inspect::LeafCheck& leaf : first.leaves()) {
-      CHECK_MESSAGE((leaf.verdict == inspect::LeafCheck::Verdict::agree || leaf.gradient.numel() == 0), leaf.remark);
+      CHECK_MESSAGE((leaf.verdict == inspect::LeafCheck::Verdict::agree || leaf.gradient.numel() == 0),
+                    leaf.remark);
     }
 
     const auto check_rules = [&](const Tensor& result, const std::string& explanation) {
@@ -87,8 +90,9 @@ TEST_CASE("every op's rule is shown, and its gradient agrees with the difference
       }
     };
     check_rules(loss(), first.text());
-    check_rules(higher_order(),
-                inspect::explain(higher_order, {}, {.max_nodes = 10'000, .finite_differences = false}).text());
+    check_rules(
+        higher_order(),
+        inspect::explain(higher_order, {}, {.max_nodes = 10'000, .finite_differences = false}).text());
   }
 
   const std::map<std::string, bool> declared = test::declared_ops();

@@ -57,7 +57,8 @@ TEST_CASE("the differences tell a right gradient from a kink and from a wrong on
   CHECK(verdict_at(3, [](const Tensor& x) { return WrongSquare::apply(x); }) == Verdict::differ);
   CHECK(verdict_at(3, [](const Tensor& x) { return x + x.detach() / 100; }) == Verdict::differ);
   CHECK(verdict_at(3, [](const Tensor& x) { return x * x.item<double>(); }) == Verdict::differ);
-  CHECK(verdict_at(0, [](const Tensor& x) { return x.abs(); }) == Verdict::agree);  // 0 is the mean of its slopes
+  CHECK(verdict_at(0, [](const Tensor& x) { return x.abs(); }) ==
+        Verdict::agree);  // 0 is the mean of its slopes
   CHECK(verdict_at(3, [](const Tensor& x) { return x + 1e9; }) == Verdict::unclear);
   CHECK(verdict_at(-1, [](const Tensor& x) { return x.log(); }) == Verdict::unchecked);
 }
@@ -146,7 +147,8 @@ TEST_CASE("a long graph and many passes are cut, and say so" * test::cpu_only())
 TEST_CASE("a name stays text in the page and the graph") {
   const Tensor x = tensor(1.0, {.requires_grad = true});
   const inspect::Explanation explanation =
-      explain([&] { return x * 2; }, {{std::string("</script><i>&lt;\"\\N\n\xFF"), x}}, {.finite_differences = false});
+      explain([&] { return x * 2; }, {{std::string("</script><i>&lt;\"\\N\n\xFF"), x}},
+              {.finite_differences = false});
   CHECK(has(explanation.html(), R"(\u003c/script\u003e\u003ci\u003e\u0026lt;\"\\N )"));
   CHECK_FALSE(has(explanation.html(), "<i>"));
   CHECK(has(explanation.dot(), "[label=\"</script><i>&amp;lt;\\\"\\\\N \xEF\xBF\xBD\\n1"));

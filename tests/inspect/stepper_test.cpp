@@ -78,8 +78,10 @@ TEST_CASE("given a function, the stepper has a node for each layer, and the bits
   nn::Sequential plain = make();
   const Tensor x = randn({2, 1, 6, 6});
   std::string names;
-  for (Stepper stepper([&] { return stepped(x).sum(); }); !stepper.done();) names += stepper.step().node.name() + ' ';
-  for (const char* name : {"TanhBackward", "LinearBackward", "ReluBackward", "MaxPool2dBackward", "BatchNormBackward"})
+  for (Stepper stepper([&] { return stepped(x).sum(); }); !stepper.done();)
+    names += stepper.step().node.name() + ' ';
+  for (const char* name :
+       {"TanhBackward", "LinearBackward", "ReluBackward", "MaxPool2dBackward", "BatchNormBackward"})
     CHECK_MESSAGE(names.find(name) != std::string::npos, names);
 
   Tensor h = x;

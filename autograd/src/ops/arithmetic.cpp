@@ -24,6 +24,7 @@ Tensor add_scaled(const Op& op, const Tensor& a, const Tensor& b, Scalar alpha, 
   }
   const Operand factor(dtype == bool_ ? Scalar(alpha.to<bool>()) : alpha);
   Call call(op, site, a, b, factor.tensor());
+  if (&op == &sub_op) call.tell("alpha", -alpha.to<double>());  // as the user gave it
   return call.result(
       elementwise(call, Formula::add_scaled), [](const Tensor& g) { return g; },
       [alpha](const Tensor& g) { return g * alpha; });
@@ -107,8 +108,9 @@ Tensor sub(const Operand& a, const Operand& b, Site site) {
 
 Tensor sub(const Operand& a, const Operand& b, Scalar alpha, Site site) {
   refuse_bool_difference(a.tensor(), b.tensor());
-  const Scalar negated =
-      alpha.is_floating_point() ? Scalar(-alpha.to<double>()) : Scalar(0 - alpha.to<std::uint64_t>());
+  const Scalar negated = alpha.is_floating_point()
+                             ? Scalar(-alpha.to<double>())
+                             : Scalar(static_cast<std::int64_t>(0 - alpha.to<std::uint64_t>()));
   return add_scaled(sub_op, a.tensor(), b.tensor(), negated, site);
 }
 

@@ -26,7 +26,8 @@ void Reporter::report(std::string_view rule, const Place& place, std::string wha
 
 std::string Reporter::describe(const Tensor& parameter) const {
   for (const auto& [name, tensor] : names_) {
-    if (tensor.is_same(parameter)) return text("`{}` {}", name, parameter.shape());
+    if (tensor.is_same(parameter))
+      return parameter.dim() == 0 ? text("`{}`", name) : text("`{}` {}", name, parameter.shape());
   }
   return text("a parameter {}", parameter.shape());
 }

@@ -35,8 +35,8 @@ void add_sent(const NodeFacts::Sent& sent, const std::string& name, std::vector<
   if (count_in(sent.local) != count_in(sent.gradient)) {
     rows.push_back({"to " + name + ", unsummed", sent.local});
     remarks.push_back(text("{} was broadcast from {} to {}, so this is summed over {}", name,
-                           sent.gradient->shape, sent.local->shape,
-                           summed_dimensions(sent.local->shape, sent.gradient->shape)));
+                           sent.gradient->shape.empty() ? "a scalar" : to_string(sent.gradient->shape),
+                           sent.local->shape, summed_dimensions(sent.local->shape, sent.gradient->shape)));
   }
   if (sent.local->dtype != sent.gradient->dtype) {
     remarks.push_back(text("converted from {} to {}", sent.local->dtype, sent.gradient->dtype));
@@ -72,7 +72,7 @@ void add_incoming(const NodeFacts& node, const std::vector<Term>& results, const
 std::string name_for(const std::string& symbol, const Case& call) {
   if (symbol == result_symbol(*call.op)) return call.results.size() == 1 ? call.results[0].name : "result";
   for (int i = 0; i < std::ssize(call.inputs); ++i) {
-    if (input_symbol(*call.op, i) == symbol) return call.inputs[i].is_number ? symbol : call.inputs[i].name;
+    if (input_symbol(*call.op, i) == symbol) return call.inputs[i].is_number ? "number" : call.inputs[i].name;
   }
   return symbol;
 }
@@ -130,7 +130,8 @@ Card backward_card(const NodeFacts& node, const Case& call, const Arrivals& arri
 Card leaf_card(const NodeFacts& node, const std::string& name, const Arrivals& arrivals) {
   const std::string paths = node.paths > 1 ? text("{} paths add up in {}, and ", node.paths, name) : "";
   const std::string fate = text("g {} {}.grad", node.grad_before ? "is added to" : "becomes", name);
-  Card card{Card::Kind::leaf, "leaf " + name, node.op->derivative, "AccumulateGrad: " + paths + fate};
+  Card card{Card::Kind::leaf, "leaf " + name, text("for a leaf x: {}", node.op->derivative),
+            "AccumulateGrad: " + paths + fate};
   add_incoming(node, {}, arrivals, card);
   card.rows.push_back({".grad before", node.grad_before, "None"});
   card.rows.push_back({".grad after", node.grad_after, "None"});

@@ -29,8 +29,8 @@ class ChapterWriter {
     if (pass_.ops_left_out > 0) {
       const auto shown = std::ranges::count(pass_.nodes, false, &NodeFacts::is_leaf);
       chapter_.cut = text("The graph is cut at {} {}. Backward also ran {} earlier {}, which {} not shown.",
-                          shown, shown == 1 ? "op" : "ops", pass_.ops_left_out, pass_.ops_left_out == 1 ? "op" : "ops",
-                          pass_.ops_left_out == 1 ? "is" : "are");
+                          shown, shown == 1 ? "op" : "ops", pass_.ops_left_out,
+                          pass_.ops_left_out == 1 ? "op" : "ops", pass_.ops_left_out == 1 ? "is" : "are");
     }
     return std::move(chapter_);
   }
@@ -50,7 +50,12 @@ class ChapterWriter {
       const CallFacts::Input& input = node.call->inputs[i];
       term.value = input.value;
       term.is_number = input.is_number;
-      if (input.is_number) term.name = input.value->text;
+      if (input.is_number) {
+        const std::string symbol = input_symbol(*node.op, static_cast<int>(i));
+        const auto is_this = [&](const OpSetting& setting) { return setting.name == symbol; };
+        if (std::ranges::none_of(node.call->settings, is_this)) term.name = input.value->text;
+        continue;
+      }
       if (term.name.empty() && input.value)
         term.name = input.leaf.defined() ? names_.of(input.leaf).name : "...";
     }
@@ -111,7 +116,7 @@ class ChapterWriter {
     }
     const std::string name = call.results[0].name + (call.results.size() > 1 ? ", ..." : "");
     const int vertex = nodes_[node.node] = add_vertex(
-        {Vertex::Kind::op, name, printable(node.op->name), call.results[0].value, call.gradient, module_});
+        {Vertex::Kind::op, name, printable(op_text(call)), call.results[0].value, call.gradient, module_});
     for (const Arrow& arrow : arrows) chapter_.arrows.push_back({arrow.from, vertex, arrow.gradient});
   }
 

@@ -70,6 +70,8 @@ class Differ {
       check.verdict = std::max(check.verdict, slope.verdict);
     }
     check.remark = remark_on(check.verdict);
+    if (check.verdict == Verdict::differ && pass_.epsilon >= epsilon_of(float16))
+      check.remark += "; or, most likely here, 16 bits have rounded a gradient away";
   }
 
  private:
@@ -91,8 +93,9 @@ class Differ {
       nudge.by /= 8;
       const Slope finer = slope_for(nudge, gradient, largest);
       if (finer.verdict == Verdict::unclear && std::isfinite(slope.central)) break;
-      const bool is_confirmed = slope.verdict == Verdict::differ && finer.verdict == Verdict::differ &&
-                                std::abs(finer.central - slope.central) < std::abs(slope.central - gradient) / 10;
+      const bool is_confirmed =
+          slope.verdict == Verdict::differ && finer.verdict == Verdict::differ &&
+          std::abs(finer.central - slope.central) < std::abs(slope.central - gradient) / 10;
       if (is_confirmed) break;
       // The first to show a kink has the least rounding in it.
       if (finer.verdict != slope.verdict || finer.verdict == Verdict::unclear) slope = finer;

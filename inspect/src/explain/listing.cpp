@@ -77,8 +77,9 @@ Listing::Listing(const std::set<Line>& used, std::string_view script) {
     }
     const auto list = [&](int first, int last) {
       for (int number = std::max(first, 1); number <= last && number <= std::ssize(source); ++number) {
-        lines_.try_emplace({line.file, number},
-                           shortened(printable(source[number - 1].substr(0, 2 * longest_line)), longest_line));
+        lines_.try_emplace(
+            {line.file, number},
+            shortened(printable(source[number - 1].substr(0, 2 * longest_line)), longest_line));
       }
     };
     list(line.number - (is_script ? lines_around_in_script : lines_before_in_file),

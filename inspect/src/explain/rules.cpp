@@ -162,7 +162,11 @@ class Substitution {
       const bool stays = std::isalpha(static_cast<unsigned char>(word[0])) == 0 ||
                          formula.substr(end).starts_with('(') || formula.substr(0, at).ends_with("the ");
       const std::optional<double> number = setting(word);
-      filled += stays ? std::string(word) : (number ? bracketed(number_text(*number)) : replace(word));
+      const std::string piece =
+          stays ? std::string(word) : (number ? bracketed(number_text(*number)) : replace(word));
+      const bool is_bracketed_twice =
+          piece.starts_with("(-") && filled.ends_with('(') && formula.substr(end).starts_with(')');
+      filled += is_bracketed_twice ? piece.substr(1, piece.size() - 2) : piece;
       at = end;
     }
     return filled;
@@ -225,6 +229,17 @@ std::string joined_names(const std::vector<Term>& terms) {
   return names.size() > most_names ? text("{}, and {} more", list, names.size() - most_names) : list;
 }
 
+/// ", p=2"
+std::string settings_text(const Case& call) {
+  std::string settings;
+  for (const OpSetting& setting : call.settings) {
+    const bool is_in_rule = rule_of(*call.op).find(setting.name) != std::string_view::npos;
+    if (is_in_rule && setting.name != std::string_view("N"))
+      settings += text(", {}={}", setting.name, number_text(setting.value));
+  }
+  return settings;
+}
+
 }  // namespace
 
 std::string input_symbol(const Op& op, int input) {
@@ -238,10 +253,14 @@ std::string general_rule(const Case& call) {
   const Substitution substitution(call);
   std::string symbols;
   for (const std::string& symbol : symbols_of(*call.op)) {
-    if (substitution.input(symbol) || substitution.setting(symbol)) symbols += (symbols.empty() ? "" : ", ") + symbol;
+    if (substitution.input(symbol) || substitution.setting(symbol))
+      symbols += (symbols.empty() ? "" : ", ") + symbol;
   }
   if (symbols.empty()) return std::string(rule_of(*call.op));
-  return text("for {} = {}({}): {}", result_symbol(*call.op), call.op->name, symbols, rule_of(*call.op));
+  const bool lacks_alpha =
+      input_symbol(*call.op, 2) == "alpha" && !substitution.input("alpha") && !substitution.setting("alpha");
+  return text("for {} = {}({}): {}{}", result_symbol(*call.op), call.op->name, symbols, rule_of(*call.op),
+              lacks_alpha ? ", with alpha = 1" : "");
 }
 
 std::string worked_rule(const Case& call) {
@@ -253,13 +272,18 @@ std::string worked_rule(const Case& call) {
 }
 
 std::string call_text(const Case& call) {
-  std::string arguments = joined_names(call.inputs);
-  for (const OpSetting& setting : call.settings) {
-    const bool is_in_rule = rule_of(*call.op).find(setting.name) != std::string_view::npos;
-    if (is_in_rule && setting.name != std::string_view("N"))
-      arguments += text(", {}={}", setting.name, number_text(setting.value));
+  return text("{} = {}({}{})", joined_names(call.results), call.op->name, joined_names(call.inputs),
+              settings_text(call));
+}
+
+std::string op_text(const Case& call) {
+  std::vector<Term> inputs = call.inputs;
+  const std::string settings = settings_text(call);
+  if (settings.empty() && std::ranges::count(inputs, true, &Term::is_number) == 0) return call.op->name;
+  for (Term& input : inputs) {
+    if (!input.is_number && !input.name.empty()) input.name = "_";
   }
-  return text("{} = {}({})", joined_names(call.results), call.op->name, arguments);
+  return text("{}({}{})", call.op->name, joined_names(inputs), settings);
 }
 
 }  // namespace reel::inspect

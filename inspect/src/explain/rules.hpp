@@ -37,5 +37,7 @@ std::string general_rule(const Case& call);
 std::string worked_rule(const Case& call);
 /// "y = mul(x, w)"
 std::string call_text(const Case& call);
+/// For a box of the graph, whose arrows show the tensors: "mul", or with a number "mul(_, 8)"
+std::string op_text(const Case& call);
 
 }  // namespace reel::inspect
