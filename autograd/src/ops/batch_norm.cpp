@@ -170,11 +170,15 @@ Tensor normalize(const Op& op, const Tensor& input, const Tensor& running_mean, 
 
 Tensor batch_norm(const Tensor& input, const Tensor& running_mean, const Tensor& running_var,
                   const BatchNormOptions& options, Site site) {
-  static constexpr Op op{
-      "batch_norm",
-      "dx = (g - mean(g) - n * mean(g * n)) * weight / deviation, dweight = sum(g * n), dbias = sum(g)"};
+  static constexpr Op op{"batch_norm",
+                         "dx = (g - mean(g) - n * mean(g * n)) * weight / deviation for n = (x - mean(x)) / "
+                         "deviation, dweight = sum(g * n), dbias = sum(g)"};
+  static constexpr Op by_running_statistics{"batch_norm",
+                                            "dx = g * weight / deviation for the running mean and deviation, "
+                                            "dweight = sum(g * (x - mean) / deviation), dbias = sum(g)"};
   if (input.shape() == Shape(0)) return input.clone(site);  // no samples, so no channels to check
-  return normalize(op, input, running_mean, running_var, options, false, 1, site);
+  return normalize(options.training ? op : by_running_statistics, input, running_mean, running_var, options,
+                   false, 1, site);
 }
 
 Tensor detail::batch_norm_relu_pool(const Tensor& input, const Tensor& running_mean,

@@ -109,17 +109,18 @@ Tensor normalize_samples(const Op& op, const Tensor& input, const Shape& shape, 
 }  // namespace
 
 Tensor layer_norm(const Tensor& input, const Shape& normalized_shape, const NormOptions& options, Site site) {
-  static constexpr Op op =
-      listed_op("layer_norm",
-                "dx = (h - mean(h) - n * mean(h * n)) / deviation for h = g * weight, dweight = "
-                "sum(g * n), dbias = sum(g)");
+  static constexpr Op op = listed_op("layer_norm",
+                                     "dx = (h - mean(h) - n * mean(h * n)) / deviation for h = g * weight "
+                                     "and n = (x - mean(x)) / deviation, dweight = "
+                                     "sum(g * n), dbias = sum(g)");
   return normalize_samples(op, input, normalized_shape, options, true, site);
 }
 
 Tensor rms_norm(const Tensor& input, const Shape& normalized_shape, const RmsNormOptions& options,
                 Site site) {
   static constexpr Op op =
-      listed_op("rms_norm", "dx = (h - n * mean(h * n)) / rms for h = g * weight, dweight = sum(g * n)");
+      listed_op("rms_norm",
+                "dx = (h - n * mean(h * n)) / rms for h = g * weight and n = x / rms, dweight = sum(g * n)");
   require_floating(op.name, input.dtype());
   const double eps = options.eps.value_or(finfo(compute_type(input.dtype())).eps);
   return normalize_samples(op, input, normalized_shape, {.weight = options.weight, .eps = eps}, false, site);

@@ -62,7 +62,6 @@ std::vector<std::string> symbols_of(const Op& op) {
       {{"index_add", "index_copy", "scatter", "scatter_add"}, {"x", "indices", "source"}},
       {{"batch_norm"}, {"x", "weight", "bias", "running_mean", "running_var"}},
       {{"scaled_dot_product_attention"}, {"query", "key", "value", "mask"}},
-      {{"binary_cross_entropy_with_logits"}, {"x", "target", "pos_weight"}},
       {{"cross_entropy"}, {"logits", "label"}},
       {{"nll_loss"}, {"x", "label", "weight"}},
   };

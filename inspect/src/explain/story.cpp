@@ -29,7 +29,9 @@ void add_check(const LeafCheck& check, const ReachedLeaf& leaf, std::vector<Row>
         text("of this pass alone; with what it held before, .grad is {}", text_of(leaf.grad_after));
   }
   if (check.elements.empty()) return rows.push_back({"  differences", nullptr, check.remark});
-  Tensor differences = tensor(check.differences, {.dtype = float64, .device = Device()});
+  Tensor differences =
+      tensor(check.differences,
+             {.dtype = check.gradient.dtype() == float64 ? float64 : float32, .device = Device()});
   if (std::ssize(check.elements) == check.gradient.numel()) {
     differences = differences.reshape(check.gradient.shape());
   } else {

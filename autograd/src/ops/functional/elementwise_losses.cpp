@@ -210,9 +210,11 @@ Tensor binary_cross_entropy(const Tensor& input, const Tensor& target, const Bce
 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
                                         const BceWithLogitsOptions& options, Site site) {
-  static constexpr Op op = listed_op(
-      "binary_cross_entropy_with_logits",
-      "dx = g * ((1 - target) * sigmoid(x) - pos_weight * target * sigmoid(-x)), over N for the mean");
+  static constexpr Op op =
+      listed_op("binary_cross_entropy_with_logits",
+                "dx = g * ((1 - target) * sigmoid(x) - pos_weight * target * sigmoid(-x)), dtarget = g * "
+                "(logsigmoid(-x) - pos_weight * logsigmoid(x)), dpos_weight = -g * target * logsigmoid(x), "
+                "over N for the mean");
   check_binary(op.name, logits, target, options.weight, options.reduction);
   check_broadcasts(op.name, "pos_weight", options.pos_weight, logits.shape());
   if (options.weight.defined()) {

@@ -69,10 +69,10 @@ void check_arguments(const Call& call, std::int64_t groups) {
 }  // namespace
 
 Tensor group_norm(const Tensor& input, std::int64_t num_groups, const NormOptions& options, Site site) {
-  static constexpr Op op =
-      listed_op("group_norm",
-                "dx = (h - mean(h) - n * mean(h * n)) / deviation for h = g * weight, dweight = "
-                "sum(g * n), dbias = sum(g)");
+  static constexpr Op op = listed_op("group_norm",
+                                     "dx = (h - mean(h) - n * mean(h * n)) / deviation for h = g * weight "
+                                     "and n = (x - mean(x)) / deviation, dweight = "
+                                     "sum(g * n), dbias = sum(g)");
   Call call(op, site, input, options.weight, options.bias);
   check_arguments(call, num_groups);
   const DType wide = compute_type(input.dtype());

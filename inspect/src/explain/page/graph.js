@@ -63,12 +63,13 @@ class Graph {
   brief(place, prefix = "") {
     if (place === null) return "";
     const picture = this.story.pictures[place];
-    return prefix + (picture.isShort ? picture.text : picture.shape.join("×"));
+    if (picture.isShort) return prefix + picture.text;
+    return prefix + picture.shape.join("×") + (picture.shape.length === 1 ? " values" : "");
   }
 
   // The tree of frames and boxes. A box stands for a vertex, or for those of a folded module.
   gather() {
-    const root = { children: [], links: [], trail: [] };
+    const root = { children: [], links: [], ports: [], trail: [] };
     const frames = new Map();
     const add = (parent, item) => {
       parent.children.push(Object.assign(item, { parent, trail: [...parent.trail, item] }));
@@ -77,7 +78,7 @@ class Graph {
     this.boxOf = this.paths.map((path, vertex) => {
       let parent = root;
       for (const module of path) {
-        const item = this.folded.has(module) ? { module, vertices: [] } : { module, children: [], links: [] };
+        const item = this.folded.has(module) ? { module, vertices: [] } : { module, children: [], links: [], ports: [] };
         if (!frames.has(module)) frames.set(module, add(parent, item));
         parent = frames.get(module);
         if (parent.vertices) break;
@@ -95,6 +96,11 @@ class Graph {
       const link = { arrow, start, end, from: start.trail[level], to: end.trail[level] };
       link.from.parent.links.push(link);
       this.links.push(link);
+      // One that comes into a frame from outside gets a lane between the module's own weights.
+      if (end === link.to || end === end.parent.children[0]) continue;
+      link.port = { width: 4, height: 0, isLane: true };
+      end.parent.ports.push(link.port);
+      end.parent.links.push({ from: link.port, to: end });
     }
     return root;
   }
@@ -118,7 +124,7 @@ class Graph {
       return Object.assign(item, { width: widest * letterWidth + 2 * padding, height: item.lines.length * lineHeight + 12 });
     }
     for (const child of item.children) this.measure(child);
-    const inside = layOut(item.children, item.links);
+    const inside = layOut([item.children[0], ...item.ports, ...item.children.slice(1)], item.links);
     const title = item.parent ? clipped(this.titleOf(item.module)) : "";
     item.width = Math.max(inside.width, title.length * letterWidth) + 2 * padding;
     item.inset = { x: (item.width - inside.width) / 2, y: padding + (title ? lineHeight : 0) };
@@ -161,7 +167,8 @@ class Graph {
     const frame = from.parent;
     const middle = (box) => box.left + box.width / 2;
     // Arrows into one box come in side by side, each from its own direction.
-    const source = link.lanes.length ? frame.left + frame.inset.x + link.lanes.at(-1).x : middle(start);
+    const [lastLane, itsFrame] = link.port ? [link.port, end.parent] : [link.lanes.at(-1), frame];
+    const source = lastLane ? itsFrame.left + itsFrame.inset.x + lastLane.x : middle(start);
     const twins = this.links.filter((other) => other.start === start && other.end === end);
     const apart = (twins.indexOf(link) - (twins.length - 1) / 2) * Math.min(24, start.width / twins.length);
     const reach = end.width / 2 - 14;
@@ -170,12 +177,15 @@ class Graph {
 
     let [x, y] = [middle(start) + apart, from.top + from.height];
     let path = `M${x} ${start.top + start.height}V${y + 4}`;
-    for (const lane of link.lanes) {
-      const [laneX, laneY] = [frame.left + frame.inset.x + lane.x, frame.top + frame.inset.y + lane.y];
-      path += `${curve(x, y + 4, laneX, laneY)}V${laneY + lane.height + 4}`;
+    const passThrough = (lane, holder, top) => {
+      const [laneX, laneY] = [holder.left + holder.inset.x + lane.x, holder.top + holder.inset.y + lane.y];
+      path += `${curve(x, y + 4, laneX, top ?? laneY)}V${laneY + lane.height + 4}`;
       [x, y] = [laneX, laneY + lane.height];
-    }
-    link.node = svg("path", { d: `${path}${curve(x, y + 4, entry, to.top - 7)}V${end.top}` });
+    };
+    for (const lane of link.lanes) passThrough(lane, frame);
+    const above = (item) => item.top - item.headroom - 7;
+    if (link.port) passThrough(link.port, end.parent, above(to));
+    link.node = svg("path", { d: `${path}${curve(x, y + 4, entry, above(link.port ? end : to))}V${end.top}` });
     return link.node;
   }
 

@@ -87,6 +87,7 @@ function layOut(boxes, links) {
       if (box.isLane) box.height = height;
       box.x -= left;
       box.y = top + height - box.height;
+      box.headroom = box.y - top; // beside a taller box
       width = Math.max(width, box.x + box.width / 2);
     }
     top += height + layerGap;
