@@ -44,11 +44,11 @@ experiment::TrainOptions train_options(const TrainArguments& arguments) {
                                          experiment::LogLevel::warn](const inspect::Finding& finding) {
     if (is_hidden) std::cerr << to_string(finding) << '\n';
   };
+  std::optional<inspect::CheckOptions> check;
+  if (arguments.check.is_on) check = {.off = arguments.check.off, .on_finding = show_finding};
   return {.log_level = static_cast<experiment::LogLevel>(level),
           .profile = arguments.profile,
-          .check = arguments.check.is_on,
-          .check_off = arguments.check.off,
-          .on_finding = show_finding,
+          .check = std::move(check),
           .should_interrupt = is_asked_to_stop};
 }
 

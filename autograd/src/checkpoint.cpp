@@ -99,8 +99,7 @@ class Recomputation final : public Checkpoint {
   /// Kernels give the same bits every time, so a sum shows whether anything that the function read has
   /// changed.
   static Tensor fingerprint_of(const Tensor& output) {
-    const RestoreModes restore;
-    modes = {.grad_enabled = false};
+    const Unwatched unwatched;
     return stack({output.nansum({}, {.dtype = float64}), output.abs().nansum({}, {.dtype = float64})});
   }
 

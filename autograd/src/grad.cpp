@@ -13,7 +13,7 @@ void Tensor::backward(const BackwardOptions& options, Site site) const { backwar
 
 void Tensor::backward(const Tensor& gradient, const BackwardOptions& options, Site site) const {
   const bool retain_graph = options.retain_graph.value_or(options.create_graph);
-  const detail::ObservedPass observed({{this, 1}, {&gradient, 1}, retain_graph, true, site});
+  const detail::ObservedPass observed({{this, 1}, {&gradient, 1}, true, site});
   detail::Engine engine(retain_graph, options.create_graph);
   engine.seed("backward", *this, gradient);
   engine.run();
@@ -36,7 +36,7 @@ std::vector<Tensor> autograd::grad(const std::vector<Tensor>& outputs, const std
   }
 
   const bool retain_graph = options.retain_graph.value_or(options.create_graph);
-  const detail::ObservedPass observed({outputs, seeds, retain_graph, false, site});
+  const detail::ObservedPass observed({outputs, seeds, false, site});
   detail::Engine engine(retain_graph, options.create_graph);
   for (std::size_t i = 0; i < outputs.size(); ++i)
     engine.seed("grad", outputs[i], seeds.empty() ? Tensor() : seeds[i]);

@@ -13,6 +13,10 @@ GradMode::~GradMode() { modes.grad_enabled = was_enabled_; }
 
 ObserverScope::ObserverScope(Observer& observer)
     : observer_(observer), outer_(std::exchange(modes.observers, this)) {}
-ObserverScope::~ObserverScope() { modes.observers = outer_; }
+ObserverScope::~ObserverScope() {
+  const ObserverScope** link = &modes.observers;
+  while (*link && *link != this) link = &(*link)->outer_;
+  if (*link) *link = outer_;
+}
 
 }  // namespace reel

@@ -185,8 +185,7 @@ std::string to_string(const Tensor& tensor) {
   if (detail::is_observed()) detail::notify(&Observer::host_read, tensor, Site());
   const std::vector<std::string> suffixes = suffixes_of(tensor);
 
-  const detail::RestoreModes restore;
-  detail::modes = {.grad_enabled = false};
+  const detail::Unwatched unwatched;
   std::string out(opening);
   if (tensor.numel() == 0) {
     out += "[]";

@@ -8,8 +8,7 @@ namespace {
 template <class Visit>
 void for_each_timer(const Visit& visit) {
   const ObserverScope* scope = modes.observers;
-  const RestoreModes restore;
-  modes = {.grad_enabled = false};
+  const Unwatched unwatched;
   for (; scope; scope = scope->outer()) {
     if (auto* const timer = dynamic_cast<Timer*>(&scope->observer())) visit(*timer);
   }

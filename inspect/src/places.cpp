@@ -75,21 +75,10 @@ void at_script_line(int line) {
   tell_followers([&](Places& places) { places.at_script_line(line); });
 }
 
-std::string citing_script_line(std::string message, int line) {
-  const std::size_t suffix = message.find("pp:");
-  const std::size_t open = message.rfind(" (", suffix);
-  const std::size_t close = message.find_first_not_of("0123456789", suffix + 3);
-  if (suffix == std::string::npos || open == std::string::npos || close == std::string::npos ||
-      message[close] != ')')
-    return message;
-  return message.replace(open, close + 1 - open, line > 0 ? " (line " + std::to_string(line) + ")" : "");
-}
-
 Tensor label(std::string_view name, const Tensor& tensor) {
   if (!tensor.defined()) return tensor;
   tell_followers([&](Places& places) {
-    const detail::RestoreModes restore;
-    detail::modes = {.grad_enabled = false};
+    const detail::Unwatched unwatched;
     places.named(name, tensor);
   });
   return tensor;

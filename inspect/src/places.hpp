@@ -28,6 +28,8 @@ class Places : public Observer {
   /// Whether an interpreter runs the program.
   bool is_script() const { return script_line_ > 0; }
 
+  bool is_in_module() const { return !modules_.empty(); }
+
   void at_script_line(int line) { script_line_ = line; }
   virtual void named(std::string_view, const Tensor&) {}
 

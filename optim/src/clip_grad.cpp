@@ -52,7 +52,7 @@ Tensor clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm,
   constexpr const char* op = "clip_grad_norm_";
   check_arguments(op, parameters, "max_norm", max_norm);
   if (std::isnan(options.norm_type)) fail("{}: norm_type is nan; use a number, or INFINITY", op);
-  const detail::Section timed = detail::announce(OptimizerEvent::Kind::clip, op, parameters, site);
+  const detail::Section timed = detail::announce(OptimizerEvent::Kind::clip, op, parameters, site, max_norm);
   const NoGrad paused;
   const std::vector<Array> grads = detail::own_gradients(parameters);
   if (grads.empty()) return zeros({}, {}, site);
@@ -80,7 +80,7 @@ Tensor clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm,
 void clip_grad_value_(const std::vector<Tensor>& parameters, double clip_value, Site site) {
   check_arguments("clip_grad_value_", parameters, "clip_value", clip_value);
   const detail::Section timed =
-      detail::announce(OptimizerEvent::Kind::clip, "clip_grad_value_", parameters, site);
+      detail::announce(OptimizerEvent::Kind::clip, "clip_grad_value_", parameters, site, clip_value);
   const NoGrad paused;
   for (const Array& grad : detail::own_gradients(parameters))
     Tensor(grad).clamp_(-clip_value, clip_value, site);

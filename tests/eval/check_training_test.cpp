@@ -20,6 +20,10 @@ TEST_CASE("probabilities that are taken for logits are found") {
           "F.cross_entropy(model(x).softmax(1), y, label_smoothing=0.1)  # double-softmax",
           "F.cross_entropy(model(x).softmax(1), F.one_hot(y).float())  # double-softmax",
           "F.cross_entropy(model(x), y)",
+          "F.cross_entropy(model(x).softmax(1) / 2, y)  # double-softmax",
+          "F.nll_loss(model(x).sigmoid(), y)  # double-softmax",
+          "F.binary_cross_entropy(model(x).sigmoid().sigmoid()[:, 0], y.float())  # double-softmax",
+          "model(x).sigmoid().sigmoid().sum().backward()",
           "F.cross_entropy(model(x).log_softmax(1), y)",
           "F.nll_loss(model(x).softmax(1).log(), y)",
           "F.cross_entropy(model(x), model(x).softmax(1))",
@@ -43,6 +47,10 @@ TEST_CASE("raw inputs of a first layer are found") {
           "net[1].weight.data *= 1000\nnet(pixels / 255)",
           "nn.Embedding(256, 2)(pixels.long())",
           "pixels @ pixels",
+          "F.conv2d(pixels, torch.ones(1, 1, 3, 3) / 9)",
+          "w = torch.ones(1, requires_grad=True)\n(w * pixels).mean().backward()",
+          "w = torch.ones(1, requires_grad=True)\n(w * pixels).mean().backward()  # unscaled-input\nw.data "
+          "-= w.grad",
       });
 }
 
@@ -73,6 +81,8 @@ TEST_CASE("an optimizer's step on used gradients is found") {
           "F.cross_entropy(model(x), y).backward()\n"
           "opt.step()  # missing-zero-grad",
           "F.cross_entropy(model(x), y).backward(); opt.step()\nopt.step()  # missing-zero-grad",
+          "model(x).sum().backward(); opt.step()\nmodel(x).sum().backward(); opt.step()  # "
+          "missing-zero-grad\nmodel(x).sum().backward(); opt.step()",
           "F.cross_entropy(model(x), y).backward(); opt.step()\n"
           "model[0].zero_grad(); F.cross_entropy(model(x), y).backward()\n"
           "opt.step()  # missing-zero-grad",
@@ -174,6 +184,25 @@ TEST_CASE("a running total on the tape is found") {
           "opt.zero_grad(); loss = F.cross_entropy(model(x), y); loss.backward(); opt.step()\n"
           "loss = F.cross_entropy(model(x), y) + model[0].weight.norm(); loss.backward()",
           "out = model(x)\nF.cross_entropy(out, y) + F.mse_loss(out, -out) + F.l1_loss(out, -out)",
+          "opt.zero_grad(); loss = F.cross_entropy(model(x), y); loss.backward(); opt.step()\nbefore = "
+          "loss\nopt.zero_grad(); loss = F.cross_entropy(model(x), y); loss.backward(); opt.step()\n(before "
+          "- loss).item()",
+          "opt.zero_grad(); loss = F.cross_entropy(model(x), y); loss.backward(); opt.step()\nfirst = "
+          "loss\nopt.zero_grad(); loss = F.cross_entropy(model(x), y); loss.backward(); "
+          "opt.step()\ntorch.stack([first, loss]).mean()  # growing-tape",
+          "history = torch.zeros(2)\nopt.zero_grad(); loss = F.cross_entropy(model(x), y); loss.backward(); "
+          "opt.step()\nhistory[0] = loss\nopt.zero_grad(); loss = F.cross_entropy(model(x), y); "
+          "loss.backward(); opt.step()\nhistory[1] = loss  # growing-tape",
+          "opt.zero_grad(); loss = F.cross_entropy(model(x), y); loss.backward(); opt.step()\ntotal = 0.9 * "
+          "total + 0.1 * model[0].weight\nopt.zero_grad(); loss = F.cross_entropy(model(x), y); "
+          "loss.backward(); opt.step()\ntotal = 0.9 * total + 0.1 * model[0].weight  # growing-tape",
+          "opt.zero_grad(); loss = F.cross_entropy(model(x), y); loss.backward(); opt.step()\ntotal += "
+          "model(x).abs().mean()\nopt.zero_grad(); loss = F.cross_entropy(model(x), y); loss.backward(); "
+          "opt.step()\ntotal += model(x).abs().mean()  # growing-tape",
+          "total += ((model(x) - 1) ** 2).mean()\ntotal += ((model(x) - 1) ** 2).mean()\ntotal += ((model(x) "
+          "- 1) ** 2).mean()  # growing-tape",
+          "z = torch.zeros(5, 3, requires_grad=True); fake = x + z\nopt.zero_grad(); loss = "
+          "F.cross_entropy(model(x), y); loss.backward(); opt.step()\nmodel(fake + z).sum().backward()",
       });
 }
 
@@ -188,6 +217,10 @@ TEST_CASE("clipping of scaled gradients is found") {
           "nn.utils.clip_grad_norm_(model.parameters(), 1.0)  # scaled-clip\nscaler.step(opt)",
           "torch.nn.utils.clip_grad_value_(model[0].weight, 1.0)  # scaled-clip\nscaler.unscale_(opt)",
           "model[0].weight.grad.clamp_(-1, 1)  # scaled-clip",
+          "w = model[0].weight\nw.grad = w.grad.clamp(-1, 1)  # scaled-clip",
+          "nn.utils.clip_grad_norm_(model.parameters(), scaler.get_scale())",
+          "nn.utils.clip_grad_norm_(model.parameters(), math.inf)",
+          "opt.step()  # fp16-without-scaler",
           "scaler.unscale_(opt)\n"
           "nn.utils.clip_grad_norm_(model.parameters(), 1.0)\n"
           "scaler.step(opt); scaler.update()",
@@ -225,6 +258,8 @@ TEST_CASE("a step on unscaled float16 gradients is found") {
           "scaler.scale(loss).backward(); scaler.step(opt); scaler.update()",
           "with torch.autocast('cpu', dtype=torch.float16): loss = F.cross_entropy(model(x), y)\n"
           "(loss * 1024).backward(); opt.step()",
+          "with torch.autocast('cpu', dtype=torch.float16): loss = F.cross_entropy(model(x), y)\n(loss + 100 "
+          "* model[0].weight.pow(2).sum()).backward()\nopt.step()  # fp16-without-scaler",
           "with torch.no_grad():\n"
           "  with torch.autocast('cpu', dtype=torch.float16): loss = F.cross_entropy(model(x), y)\n"
           "opt.zero_grad(); loss = F.cross_entropy(model(x), y); loss.backward(); opt.step()",

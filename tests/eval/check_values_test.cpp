@@ -22,6 +22,11 @@ TEST_CASE("a reduction that is broadcast along another axis is found") {
                      "m = x.mean(1)\nright = x - m[:, None]\nwrong = x - m  # reduced-axis-broadcast",
                      "(x - x.mean(1, keepdim=True)) / x.std(1)  # reduced-axis-broadcast",
                      "x - x.amax(1).detach()  # reduced-axis-broadcast",
+                     "x - x.mean(1, keepdim=True).squeeze()  # reduced-axis-broadcast",
+                     "s = x @ x.T\ns / s.sum(1)  # reduced-axis-broadcast",
+                     "x @ x.T / x.norm(dim=1)[:, None] - (x @ x.T).mean(1)  # reduced-axis-broadcast",
+                     "mask = torch.ones(4, 6)\n(torch.rand(4, 6, 4) * mask[..., None]).sum(1) / mask.sum(1)  "
+                     "# reduced-axis-broadcast",
                  });
 }
 
@@ -41,6 +46,11 @@ TEST_CASE("a reduction that lines up is not") {
                      "d = x.sum(1).rsqrt()\nx * d[:, None] * d",
                      "s = (x * x).sum(1)\ns.view(-1, 1) - 2 * x @ x.T + s",
                      "x - x.mean(1)[None, :]",
+                     "z = torch.rand(4, 4)\n(x ** 2).sum(1, keepdim=True) - 2 * x @ z.T + (z ** 2).sum(1)",
+                     "z = torch.rand(4, 4)\nx @ z.T / x.norm(dim=1)[:, None] / z.norm(dim=1)",
+                     "(x.T.contiguous() - x.mean(1)).T",
+                     "x - x.t().contiguous().mean(1)",
+                     "torch.eye(4) * x.sum(1) - x",
                  });
 }
 
@@ -56,6 +66,11 @@ TEST_CASE("a column that is compared with a vector is found") {
                      "p = pred.sigmoid()\n-(y * p.log() + (1 - y) * (1 - p).log()).mean()  # loss-broadcast",
                      "((pred > 0) == (y > 0.5)).float().mean()  # loss-broadcast",
                      "(pred - y).square().mean().sqrt()  # loss-broadcast",
+                     "((pred - y) ** 2).sum(1).mean()  # loss-broadcast",
+                     "((pred - y) ** 2).flatten().mean()  # loss-broadcast",
+                     "F.relu(1 - y * pred).mean()  # loss-broadcast",
+                     "-(pred * y).mean()  # loss-broadcast",
+                     "((torch.rand(2, 1, 5, 5) - torch.rand(2, 5, 5)) ** 2).mean()  # loss-broadcast",
                  });
 }
 
@@ -74,20 +89,25 @@ TEST_CASE("matching shapes, and tables of all pairs, are not") {
 }
 
 TEST_CASE("a cast that loses values is found") {
-  check_findings("x = torch.tensor([300., -1., 70000.])",
-                 {
-                     "x.half()  # lossy-cast",
-                     "x.to(torch.uint8)  # lossy-cast",
-                     "x.long().byte()  # lossy-cast",
-                     "torch.zeros(3, dtype=torch.int8).copy_(x)  # lossy-cast",
-                     "torch.rand(100).to(torch.uint8)  # lossy-cast",
-                     "torch.full((9,), 1e-9).half()  # lossy-cast",
-                     "torch.tensor([2 ** 40]).int()  # lossy-cast",
-                     "torch.tensor([float('nan')]).long()  # lossy-cast",
-                     "h = torch.zeros(3).half()\nh[:] = x  # lossy-cast",
-                     "torch.tensor([1e300], dtype=torch.float64).float()  # lossy-cast",
-                     "x.type_as(torch.ones(1).half())  # lossy-cast",
-                 });
+  check_findings(
+      "x = torch.tensor([300., -1., 70000.])",
+      {
+          "x.half()  # lossy-cast",
+          "x.to(torch.uint8)  # lossy-cast",
+          "x.long().byte()  # lossy-cast",
+          "torch.zeros(3, dtype=torch.int8).copy_(x)  # lossy-cast",
+          "torch.rand(100).to(torch.uint8)  # lossy-cast",
+          "torch.full((9,), 1e-9).half()  # lossy-cast",
+          "torch.tensor([2 ** 40]).int()  # lossy-cast",
+          "torch.tensor([float('nan')]).long()  # lossy-cast",
+          "h = torch.zeros(3).half()\nh[:] = x  # lossy-cast",
+          "torch.tensor([1e300], dtype=torch.float64).float()  # lossy-cast",
+          "x.type_as(torch.ones(1).half())  # lossy-cast",
+          "torch.tensor([70000.], dtype=torch.float16)  # lossy-cast",
+          "torch.LongTensor([0.3, 0.6, 0.2])  # lossy-cast",
+          "h = torch.zeros(4).half()\nh[0] = x[2]  # lossy-cast",
+          "w = torch.ones(1).half().requires_grad_()\n(w.float() * 1e6).sum().backward()  # lossy-cast",
+      });
 }
 
 TEST_CASE("a cast that only rounds is not") {
@@ -147,6 +167,12 @@ TEST_CASE("the first op that makes NaN or infinity is found") {
                      "x.detach().log_()  # non-finite",
                      "x.half() * 1000  # non-finite",
                      "x[:1].std()  # non-finite",
+                     "torch.tensor([[0., 200.]]).softmax(1).log()  # non-finite",
+                     "w = torch.ones(1).half().requires_grad_()\n(w * 40000).sum().backward()\n(w * "
+                     "40000).sum().backward()  # non-finite",
+                     "w = torch.zeros(1).half().requires_grad_()\n(w + "
+                     "torch.zeros(70000).half()).sum().backward()  # non-finite",
+                     "opt = optim.SGD([x], lr=1e38)\n(x * 100).sum().backward()\nopt.step()  # non-finite",
                      "(x * 10).softmax(0).log()  # non-finite",
                      "y = x ** 0.5  # non-finite\ntorch.autograd.grad(y.sum(), x)",
                  });

@@ -29,8 +29,10 @@ inline void check_findings(const std::string& setup, std::initializer_list<std::
     manual_seed(0);
     INFO(source);
     CHECK_NOTHROW(run_program(source, {&printed}));
+    checker.finish();
     std::vector<inspect::Finding> findings = checker.findings();
-    std::ranges::stable_sort(findings, {}, &inspect::Finding::line);
+    std::ranges::sort(findings, {},
+                      [](const inspect::Finding& found) { return std::pair(found.line, found.rule); });
     std::string found;
     for (const inspect::Finding& finding : findings)
       found += std::to_string(finding.line) + ' ' + finding.rule + "; ";

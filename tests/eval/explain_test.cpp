@@ -44,6 +44,7 @@ TEST_CASE("a worked rule has the numbers that the program gave") {
   check_says(x + "torch.sub(torch.tensor(1.), x, alpha=3)",
              {"sub(c1, x, alpha=3)", "x gets -3 * g = -3 * 1 = -3"});
   check_says(x + "1 - x", {"x gets -g = -1", "with alpha = 1"});
+  check_says(x + "x.expand(2, 3).mean(1)[-1]", {"mean(t1, dim=1)", "select(t2, dim=0, index=1)"});
   check_says(x + "x.abs()", {"x gets g * sign(x) = 1 * sign(-2) = -1"});
   check_says(x + "3 / x", {"x gets -g * 3 / x^2 = -1 * 3 / (-2)^2 = -0.75"});
 }
@@ -79,6 +80,19 @@ TEST_CASE("a variable keeps its name through assignments and writes") {
   check_says(leaf + "out = torch.zeros(2, 2)\nout[1] = x\nout.sum()",
              {"out#2 = write_back(out, ", "sum(out#2)"});
   check_says(leaf + "g = x * 2\n(g * x).sum()", {"g gets (incoming g) * x"});
+}
+
+TEST_CASE("the differences blame no right gradient") {
+  const std::string zero = "x = torch.zeros(1, requires_grad=True)\n";
+  check_says(zero + "x ** 3", {"they agree"});
+  check_says(zero + "x.sign() + x", {"a kink or a jump"});
+  check_says(zero + "((torch.tensor([1., -2.]) * x).relu() * torch.tensor([1., -1.])).sum()",
+             {"a kink or a jump"});
+  const std::string cnn = explained(
+      "m = nn.Sequential(nn.Conv2d(1, 4, 3), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten(), nn.Linear(676, 10))\n"
+      "F.cross_entropy(m(torch.rand(8, 1, 28, 28)), torch.randint(10, (8,)))");
+  CHECK_EQ(cnn.find("DIFFER"), std::string::npos);
+  CHECK_NE(cnn.find("they agree"), std::string::npos);
 }
 
 TEST_CASE("explain summarises a large tensor, and checks a sample of it") {

@@ -4,23 +4,11 @@
 
 #include "reel/autograd/modes.hpp"
 #include "reel/eval/session.hpp"
+#include "shown.hpp"
 #include "support/errors.hpp"
 
 namespace reel::eval {
 namespace {
-
-/// What the program prints, without the last newline.
-std::string shown(const std::string& source) {
-  std::ostringstream out;
-  run_program(source, {&out});
-  return out.str().substr(0, out.str().size() - 1);
-}
-
-std::string times(int count, const std::string& piece) {
-  std::string whole;
-  for (int i = 0; i < count; ++i) whole += piece;
-  return whole;
-}
 
 TEST_CASE("the functions for models take PyTorch's keywords") {
   const std::string x = "x = torch.tensor([[[-2., 4., 1., 3.]]]); ";

@@ -2,18 +2,20 @@
 
 #include <sstream>
 
+#include "reel/autograd/modes.hpp"
 #include "reel/autograd/observer.hpp"
 #include "reel/eval/session.hpp"
+#include "shown.hpp"
 #include "support/errors.hpp"
 
 namespace reel::eval {
 namespace {
 
-/// What the program prints, without the last newline.
-std::string shown(const std::string& source) {
-  std::ostringstream out;
-  run_program(source, {&out});
-  return out.str().substr(0, out.str().size() - 1);
+TEST_CASE("set_grad_enabled lasts until the end of its block, or else of the program") {
+  CHECK_EQ(shown("with torch.set_grad_enabled(False): a = is_grad_enabled()\na, is_grad_enabled()"),
+           "(False, True)");
+  CHECK_EQ(shown("torch.set_grad_enabled(False)\nnn.Linear(1, 1)(torch.ones(1)).requires_grad"), "False");
+  CHECK(is_grad_enabled());
 }
 
 TEST_CASE("a layer gives what its function gives, with the same keywords") {

@@ -76,6 +76,7 @@ TEST_CASE("a parameter without a gradient is named, and one that is frozen or se
     model[i == 3 ? 1 : 0](ones({2})).sum().backward();
     optimizer.step();
   }
+  checker.finish();
   const std::vector<Finding> findings = checker.findings();
   REQUIRE_EQ(findings.size(), 1);
   CHECK_EQ(findings[0].rule, "no-gradient");
@@ -145,6 +146,7 @@ TEST_CASE("the checker changes no result") {
   const Tensor plain = train();
   Checker checker({.on_finding = [](const Finding&) {}});
   const Tensor checked = train();
+  checker.finish();
   CHECK_EQ(checker.findings().size(), 3);
   CHECK_EQUAL(checked, plain);
 }

@@ -19,6 +19,7 @@ class Expected {
   Expected& operator=(const Expected&) = delete;
   ~Expected() {
     std::string found;
+    checker_.finish();
     for (const Finding& finding : checker_.findings())
       found += entry(finding.rule, finding.file, finding.line);
     CHECK_EQ(found, wanted_);

@@ -74,6 +74,7 @@ TEST_CASE("the checker finds only the mistakes that a lesson makes on purpose") 
       verdict_on(attempt);
       std::string rules;
       std::string report;
+      checker.finish();
       for (const reel::inspect::Finding& finding : checker.findings()) {
         rules += finding.rule;
         report += to_string(finding) + '\n';

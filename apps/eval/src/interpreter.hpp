@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "reel/autograd/modes.hpp"
 #include "value.hpp"
 
 namespace reel::eval {
@@ -34,6 +35,8 @@ class Interpreter {
   Value evaluate_text(const Expression& joined);
   Value evaluate_operation(const Expression& operation);
 
+  /// What `set_grad_enabled` does ends with the program.
+  GradMode grad_mode_{is_grad_enabled()};
   Environment environment_;
   std::map<std::string, Value, std::less<>> variables_;
   /// Of the statement that is running.

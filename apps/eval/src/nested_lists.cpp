@@ -1,5 +1,6 @@
 #include "nested_lists.hpp"
 
+#include "reel/autograd/thread_modes.hpp"
 #include "reel/core/fail.hpp"
 
 namespace reel::eval {
@@ -58,7 +59,13 @@ Tensor to_tensor(const Value& data, TensorOptions options) {
   literal.gather(data, 0);
   options.dtype = options.dtype.value_or(literal.numbers.empty() ? float32 : literal.dtype);
   // What C++'s `tensor({{...}})` calls, once the compiler has counted the braces.
-  return detail::copy_values(literal.numbers.data(), literal.shape, options, {});
+  Tensor made = detail::copy_values(literal.numbers.data(), literal.shape, options, {});
+  if (detail::is_observed() && made.dtype() != literal.dtype && is_floating_point(literal.dtype)) {
+    // What watches the program sees the narrowing as the cast that it is.
+    detail::copy_values(literal.numbers.data(), literal.shape, {.dtype = float64, .device = Device()}, {})
+        .to(made.dtype());
+  }
+  return made;
 }
 
 Value to_nested_lists(const Tensor& x) {

@@ -93,7 +93,10 @@ std::string with_findings(const std::string& members, const Check& check, const 
 Value run_checked(std::string_view source, const Environment& environment, Check check, Findings& findings) {
   std::optional<inspect::Checker> checker;
   if (check) {
-    check->on_finding = [&](const inspect::Finding& finding) { findings.push_back(finding); };
+    check->on_finding = [&, callers = check->on_finding](const inspect::Finding& finding) {
+      findings.push_back(finding);
+      if (callers) callers(finding);
+    };
     checker.emplace(*check);
   }
   return Interpreter(environment).run(parse(source));

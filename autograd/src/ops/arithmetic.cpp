@@ -65,8 +65,7 @@ Tensor power_by_number(const Op& op, const Tensor& base, Scalar exponent, Site s
 void refuse_integer_zero(const char* op, const Tensor& a, const Tensor& b) {
   const DType dtype = result_type(a, b);
   if (is_floating_point(dtype) || a.numel() == 0) return;
-  const RestoreModes restore;
-  modes = {.grad_enabled = false};
+  const Unwatched unwatched;
   if (!b.to(dtype).all().item<bool>())
     fail("{}: an integer is divided by 0; leave the zeros out, or convert with to(float32)", op);
 }

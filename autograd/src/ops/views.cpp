@@ -179,6 +179,8 @@ Tensor select(const Tensor& x, std::int64_t dim, std::int64_t index, Site site) 
          x.shape());
   }
   const Range range{axis, index < 0 ? index + size : index, 1, 1};
+  call.tell("dim", axis);
+  call.tell("index", static_cast<double>(range.start));
   return call.view(call[0].select(axis, range.start), [range](const Tensor& g, const InputShape& shape) {
     return slice_gradient(g.unsqueeze(range.dim), shape, range);
   });

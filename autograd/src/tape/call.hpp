@@ -76,8 +76,7 @@ class Call {
   /// Runs other ops as part of this one: they are neither recorded nor observed.
   template <class Body>
   auto quietly(const Body& body) const {
-    const RestoreModes restore;
-    modes = {.grad_enabled = false};
+    const Unwatched unwatched;
     return body();
   }
   /// The same for a body that computes the result.

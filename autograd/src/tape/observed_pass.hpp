@@ -8,18 +8,19 @@ namespace reel::detail {
 class ObservedPass {
  public:
   [[nodiscard]] explicit ObservedPass(const PassEvent& event) : event_(event) {
-    if (is_observed()) notify(&Observer::pass_begin, event_);
+    if (is_observed()) begin();
   }
   ObservedPass(const ObservedPass&) = delete;
   ObservedPass& operator=(const ObservedPass&) = delete;
   ~ObservedPass() {
-    try {
-      if (is_observed()) notify(&Observer::pass_end, event_);
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the pass's own exception may be on its way
-    }
+    if (is_observed()) end(nullptr);
   }
 
  private:
+  void begin() const;
+  /// Tells the observers before that one.
+  void end(const ObserverScope* first_untold) const noexcept;
+
   PassEvent event_;
 };
 

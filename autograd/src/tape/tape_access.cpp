@@ -26,8 +26,6 @@ std::vector<TapeAccess::Saved> TapeAccess::saved(const GradFn& node) {
   return values;
 }
 
-Shape TapeAccess::result_shape(const GradFn& node, int result) { return node.node().results[result].shape; }
-
 std::pair<GradFn, int> TapeAccess::edge(const Tensor& tensor) {
   const Edge& edge = edge_of(tensor.state());
   return {GradFn(edge.node), edge.result};
@@ -42,12 +40,12 @@ struct BackwardPass::State {
   State(Tensor from, Tensor seed, bool retain_graph, bool create_graph, Site site)
       : output(std::move(from)),
         gradient(std::move(seed)),
-        observed({{&output, 1}, {&gradient, 1}, retain_graph, true, site}),
+        event{{&output, 1}, {&gradient, 1}, true, site},
         engine(retain_graph, create_graph) {}
 
   Tensor output;
   Tensor gradient;
-  ObservedPass observed;
+  PassEvent event;
   Engine engine;
 };
 
@@ -55,12 +53,18 @@ BackwardPass::BackwardPass(const Tensor& output, const Tensor& gradient, const B
                            Site site)
     : state_(std::make_unique<State>(output, gradient, options.retain_graph.value_or(options.create_graph),
                                      options.create_graph, site)) {
+  const ObservedPass observed(state_->event);
   state_->engine.seed("backward", output, gradient);
+  state_->event.is_resumed = true;
 }
 
 BackwardPass::~BackwardPass() = default;
 
 GradFn BackwardPass::next() const { return GradFn(state_->engine.next()); }
-void BackwardPass::step() { state_->engine.step(); }
+
+void BackwardPass::step() {
+  const ObservedPass observed(state_->event);
+  state_->engine.step();
+}
 
 }  // namespace reel::detail

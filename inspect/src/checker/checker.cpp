@@ -60,8 +60,7 @@ struct Checker::State {
   }
 
   void finish() {
-    const detail::RestoreModes restore;
-    detail::modes = {.grad_enabled = false};
+    const detail::Unwatched unwatched;
     ledger.settle();
     for (const auto& rule : rules) rule->finish();
   }
@@ -80,11 +79,12 @@ Checker::Checker(const CheckOptions& options) : state_(std::make_unique<State>(o
     if (std::ranges::count(options.off, name) == 0)
       state.rules.push_back(make({name, state.reporter, state.notes, state.ledger}));
   }
-  // The innermost scope is told first: the reporter, then the ledger, then the rules in their order.
+  // The innermost scope is told first: the reporter, the ledger, the notes, then the rules in their order.
   const auto watch = [&](Observer& observer) {
     state.scopes.push_back(std::make_unique<ObserverScope>(observer));
   };
   for (auto rule = state.rules.rbegin(); rule != state.rules.rend(); ++rule) watch(**rule);
+  watch(state.notes);
   watch(state.ledger);
   watch(state.reporter);
 }
@@ -96,9 +96,8 @@ Checker::~Checker() {
   }
 }
 
-std::vector<Finding> Checker::findings() {
-  state_->finish();
-  return state_->reporter.findings();
-}
+void Checker::finish() { state_->finish(); }
+
+const std::vector<Finding>& Checker::findings() const { return state_->reporter.findings(); }
 
 }  // namespace reel::inspect

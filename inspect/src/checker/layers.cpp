@@ -15,8 +15,9 @@ class DoubleSoftmax final : public Rule {
     check(event, source);
     std::string_view squashed_by;
     if (is_one_of(event.op, {"softmax", "sigmoid"})) {
-      squashed_by = event.op.name;
-    } else if (is_one_of(event.op, {"to", "clone", "contiguous", "reshape", "clamp", "clamp_min", "clamp_max",
+      squashed_by = source == "sigmoid" && source == event.op.name ? "sigmoid, twice" : event.op.name;
+    } else if (is_softmax_with_temperature(event, source) ||
+               is_one_of(event.op, {"to", "clone", "contiguous", "reshape", "clamp", "clamp_min", "clamp_max",
                                     "cat", "stack", "index_select", "dropout"})) {
       squashed_by = source;
     }
@@ -30,21 +31,28 @@ class DoubleSoftmax final : public Rule {
     const auto complain = [&](std::string what, std::string remedy) {
       report(reporter.of(event.site), std::move(what), std::move(remedy));
     };
-    if (is_loss_of_logits ? !source.empty()
-                          : source == "softmax" && is_one_of(event.op, {"softmax", "log_softmax"})) {
+    if (source == "sigmoid, twice" && is_one_of(event.op, {"binary_cross_entropy"})) {
+      complain("binary_cross_entropy was given the sigmoid of a sigmoid, which lies between 0.5 and 0.73",
+               "apply sigmoid once; or not at all, with binary_cross_entropy_with_logits");
+    } else if (!source.empty() && (is_loss_of_logits || is_one_of(event.op, {"log_softmax"}) ||
+                                   (source == "softmax" && source == event.op.name))) {
       complain(text("{} wants logits, and was given the probabilities that {} made; squashed twice, they can "
                     "never be confident",
                     event.op.name, source),
                text("leave out the {} before it, and apply that only where you need probabilities", source));
-    } else if (source == "softmax" && is_one_of(event.op, {"nll_loss", "kl_div"})) {
-      complain(
-          text("{} wants the logarithms of probabilities, and was given the probabilities that softmax made",
-               event.op.name),
-          "use log_softmax in place of softmax");
+    } else if (!source.empty() && is_one_of(event.op, {"nll_loss", "kl_div"})) {
+      complain(text("{} wants the logarithms of probabilities, and was given the probabilities that {} made",
+                    event.op.name, source),
+               text("use log_softmax in place of {}", source));
     } else if (is_one_of(event.op, {"cross_entropy"}) && has_rows_of_probabilities(*event.inputs[0])) {
       complain("cross_entropy wants logits, and was given rows of values from 0 to 1 that sum to 1",
                "give it the scores from before they were normalised, or the logarithms of the probabilities");
     }
+  }
+
+  static bool is_softmax_with_temperature(const OpEvent& event, std::string_view source) {
+    return source == "softmax" && is_one_of(event.op, {"div"}) && event.inputs[1]->numel() == 1 &&
+           event.inputs[1]->item<double>() >= 1;
   }
 
   static bool has_rows_of_probabilities(const Tensor& x) {
@@ -64,14 +72,46 @@ class UnscaledInput final : public Rule {
     if (!has_forward_result(event) || is_view(event)) return;
     const Tensor* data = data_of_layer(event);
     if (data && !notes.of(*data).is_past_a_layer) check(event, *data);
+    if (is_one_of(event.op, {"mul"}) && !event.in_place) note_product(event);
     const auto is_past = [&](const Tensor* input) { return notes.of(*input).is_past_a_layer; };
     if (!data && !is_one_of(event.op, {"embedding"}) && !std::ranges::any_of(event.inputs, is_past)) return;
     for (const Tensor& output : event.outputs) notes.edit(output).is_past_a_layer = true;
   }
 
+  void stepped(const Ledger::Step& step) override {
+    for (const Product& product : std::exchange(products_, {})) {
+      const auto is_its = [&](const Ledger::Leaf* leaf) { return &leaf->tensor().state() == product.weight; };
+      if (std::ranges::any_of(step.leaves, is_its)) complain(product.place, "mul", product.range);
+    }
+  }
+
  private:
+  /// `w * x` is a layer only if a step then trains `w`.
+  struct Product {
+    const void* weight;
+    Place place;
+    std::string range;
+  };
+
+  void note_product(const OpEvent& event) {
+    constexpr std::size_t most_products = 16;
+    const bool first_learns = event.inputs[0]->requires_grad();
+    const Tensor& weight = *event.inputs[first_learns ? 0 : 1];
+    const Tensor& x = *event.inputs[first_learns ? 1 : 0];
+    if (!weight.requires_grad() || !weight.is_leaf() || x.requires_grad() || x.numel() < 2 ||
+        x.dtype() == bool_)
+      return;
+    if (notes.of(x).is_past_a_layer || products_.size() == most_products || !is_large_throughout(x.abs()))
+      return;
+    products_.push_back({&weight.state(), reporter.of(event.site), range_text(x)});
+  }
+
   /// Null if the op is no layer. A bare product is one when just one factor is being learnt.
-  static const Tensor* data_of_layer(const OpEvent& event) {
+  const Tensor* data_of_layer(const OpEvent& event) const {
+    // A fixed filter, such as a blur, is none.
+    if (is_one_of(event.op, {"conv1d", "conv2d"}) && !event.inputs[1]->requires_grad() &&
+        !reporter.is_in_module())
+      return nullptr;
     if (is_one_of(event.op, {"linear", "conv1d", "conv2d", "conv_transpose2d"})) return event.inputs[0];
     if (!is_one_of(event.op, {"matmul"})) return nullptr;
     const bool first_learns = event.inputs[0]->requires_grad();
@@ -85,10 +125,14 @@ class UnscaledInput final : public Rule {
     if (!is_large_throughout(sizes) &&
         !(is_one_of(event.op, {"linear", "matmul"}) && has_large_feature(sizes)))
       return;
+    complain(place, event.op.name, range_text(x));
+  }
+
+  void complain(const Place& place, std::string_view op, const std::string& range) {
     report(place,
            text("{} is the first layer, and its inputs are {}, where weights are initialised for inputs of "
                 "about 1",
-                event.op.name, range_text(x)),
+                op, range),
            "divide pixels by 255; for other data, subtract each feature's mean and divide by its deviation");
   }
 
@@ -100,6 +144,8 @@ class UnscaledInput final : public Rule {
     const Tensor rows = sizes.reshape({-1, sizes.size(-1)});
     return rows.size(0) >= least_rows && (rows >= 100).sum(0).max().item<std::int64_t>() * 2 > rows.size(0);
   }
+
+  std::vector<Product> products_;
 };
 
 class TrainModeEval final : public Rule {

@@ -22,7 +22,9 @@ class Ledger : public Observer {
   };
 
   struct Leaf {
-    Tensor tensor;
+    const Tensor& tensor() const { return *hold; }
+
+    std::shared_ptr<const Tensor> hold;
     std::uint64_t order = 0;  ///< in which the leaves were met
 
     Gradient gradient = {};
@@ -49,12 +51,15 @@ class Ledger : public Observer {
   const Leaf* find(const Tensor& tensor) const;
   /// The leaf whose `grad` shares the tensor's memory, until an optimizer has used that; else null.
   const Leaf* owner_of(const Tensor& gradient) const { return find_owner(gradient); }
-  /// Whether the running pass carries a loss scale, a GradScaler's or the program's own.
-  bool pass_is_scaled() const { return pass_.has_scaler || pass_.is_scaled_by_hand; }
+  /// Whether the running pass carries a GradScaler's scale.
+  bool pass_has_scaler() const { return pass_.has_scaler; }
+  /// Of the latest pass that had a GradScaler's.
+  double loss_scale() const { return loss_scale_; }
   /// Tells of the steps by hand that have been taken since the latest pass.
   void settle();
 
   void op_begin(const OpEvent& event) override;
+  void host_read(const Tensor& tensor, Site site) override { note_read(tensor, site); }
   void pass_begin(const PassEvent& event) override;
   void pass_end(const PassEvent& event) override;
   void backward_begin(const BackwardEvent& event) override;
@@ -63,6 +68,9 @@ class Ledger : public Observer {
   void loss_scaled(const Tensor& scaled, Site site) override;
 
  private:
+  /// By a GradScaler, or by the program.
+  bool pass_is_scaled() const { return pass_.has_scaler || pass_.is_scaled_by_hand; }
+  void note_read(const Tensor& tensor, Site site);
   Leaf* find_owner(const Tensor& gradient) const;
   Leaf& entry(const Tensor& tensor);
   void accumulate(Leaf& leaf);
@@ -75,15 +83,19 @@ class Ledger : public Observer {
   std::uint64_t leaves_met_ = 0;
 
   std::set<std::uint64_t> scaling_nodes_;
+  double loss_scale_ = 1;
   bool next_seed_is_scaled_ = false;
   bool has_seen_fp16_autocast_ = false;
   int open_passes_ = 0;  ///< a checkpoint runs one inside another
   struct Pass {
     bool has_scaler = false;
     bool is_scaled_by_hand = false;
+    bool has_left_the_loss = false;  ///< it has run a node that does not just multiply the whole loss
     bool has_fp16 = false;
     std::vector<Leaf*> reached;
+    const Tensor* outputs = nullptr;  ///< by which it is known, if it is resumed
   } pass_;
+  std::deque<Pass> ended_passes_;
 };
 
 }  // namespace reel::inspect

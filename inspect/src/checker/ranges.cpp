@@ -8,8 +8,6 @@
 namespace reel::inspect {
 namespace {
 
-bool is_cast(const Op& op) { return is_one_of(op, {"to", "copy_"}); }
-
 /// The first of the values at which the mask is true.
 double first_where(const Tensor& values, const Tensor& mask) {
   return masked_select(values, mask).select(0, 0).item<double>();
@@ -22,9 +20,11 @@ class LossyCast final : public Rule {
   void backward_begin(const BackwardEvent& event) override { running_ = reporter.of(event.node); }
 
   void op_end(const OpEvent& event) override {
-    if (event.outputs.empty() || !is_cast(event.op) || (event.in_backward && ledger.pass_is_scaled())) return;
+    if (event.outputs.empty() || !is_cast(event.op) || (event.in_backward && ledger.pass_has_scaler()))
+      return;
     const Tensor& source = *event.inputs.back();
     const Tensor& cast = event.outputs[0];
+    if (detail::TapeAccess::is_number(source)) return;  // `fill_` refuses one that does not fit
     if (cast.dtype() == bool_ || detail::always_fits(source.dtype(), cast.dtype())) return;
     const Place place = event.in_backward ? running_ : reporter.of(event.site);
     if (has_reported(place)) return;
@@ -127,101 +127,11 @@ class IntegerWrap final : public Rule {
   Tensor overwritten_;
 };
 
-class NonFinite final : public Rule {
- public:
-  using Rule::Rule;
-
-  void op_begin(const OpEvent& event) override {
-    if (event.in_place && !event.in_backward) destination_was_finite_ = is_all_finite(*event.inputs[0]);
-  }
-
-  void op_end(const OpEvent& event) override {
-    if (!has_forward_result(event) || is_view(event) || only_places_values(event)) return;
-    const auto bad = std::ranges::find_if_not(event.outputs, is_all_finite);
-    if (bad == event.outputs.end()) return;
-    std::string given;
-    for (const Tensor* input : event.inputs) {
-      const bool is_overwritten = event.in_place && shares_storage(*input, *bad);
-      if (is_overwritten ? !destination_was_finite_ : !is_all_finite(*input)) return;
-      if (input->defined() && !is_overwritten)
-        given += (given.empty() ? "; its input was " : " and ") + range_text(*input);
-    }
-    if (is_log_of_a_mask(event)) return;
-    report(reporter.of(event.site),
-           text("{} made {} from finite values{}", event.op.name, describe(*bad), given),
-           remedy(event.op, *bad));
-  }
-
-  void backward_end(const BackwardEvent& event) override {
-    const auto bad = std::ranges::find_if_not(event.input_grads, is_all_finite);
-    if (bad == event.input_grads.end() || !std::ranges::all_of(event.output_grads, is_all_finite)) return;
-    if (ledger.pass_is_scaled() && is_overflow(event, *bad)) return;  // the scaler will skip the step
-    for (const auto& saved : detail::TapeAccess::saved(event.node)) {
-      if (!is_all_finite(saved.value)) return;
-    }
-    const Op& op = event.node.op();
-    report(reporter.of(event.node),
-           text("the gradient of {}, {}, made {} from finite values", op.name,
-                op.derivative ? op.derivative : "its backward", describe(*bad)),
-           bad->dtype() == float16
-               ? remedy(op, *bad)
-               : "keep its input away from where the slope is infinite, with clamp or a small epsilon");
-  }
-
- private:
-  /// Such an op has an infinity only by a cast, or because it was asked for one.
-  static bool only_places_values(const OpEvent& event) {
-    return event.inputs.empty() || is_cast(event.op) || std::string_view(event.op.name).ends_with("_like") ||
-           is_one_of(event.op, {"constant_pad", "nan_to_num"});
-  }
-
-  /// In a dtype with float32's range, only a huge incoming gradient puts the blame on the loss scale.
-  static bool is_overflow(const BackwardEvent& event, const Tensor& result) {
-    const auto is_huge = [](const Tensor& g) { return g.defined() && count_of(g.abs() > 1e30) > 0; };
-    return result.dtype() == float16 || std::ranges::any_of(event.output_grads, is_huge);
-  }
-
-  /// `mask.log()` turns a table of 1 and 0 into one of 0 and -inf, to be added to scores.
-  static bool is_log_of_a_mask(const OpEvent& event) {
-    const Tensor& x = *event.inputs[0];
-    if (!is_one_of(event.op, {"log"}) || x.dim() < 2 || x.requires_grad()) return false;
-    const Tensor& y = event.outputs[0];
-    return count_of(y == 0) > 0 && count_of((y == 0) | isinf(y)) == y.numel();
-  }
-
-  static std::string describe(const Tensor& x) {
-    const std::int64_t nans = count_of(isnan(x));
-    const char* kind = nans > 0 ? "NaN" : "infinity";
-    if (x.numel() == 1) return kind;
-    return text("{} in {} of {} places", kind, nans > 0 ? nans : count_of(isinf(x)), x.numel());
-  }
-
-  static const char* remedy(const Op& op, const Tensor& result) {
-    if (is_one_of(op, {"log", "log2", "log10", "log1p"}))
-      return "keep its input above 0, with clamp or a small epsilon; after softmax, use log_softmax in place "
-             "of both";
-    if (is_one_of(op, {"sqrt", "rsqrt"})) return "keep its input above 0, with clamp or a small epsilon";
-    if (is_one_of(op, {"div", "reciprocal", "floor_divide", "trunc_divide", "fmod", "remainder"}))
-      return "keep the divisor away from 0, with clamp or a small epsilon";
-    if (is_one_of(op, {"exp", "expm1"}))
-      return "subtract the largest value first, or use softmax or logsumexp, which do";
-    if (is_one_of(op, {"mean", "var", "std"}) && count_of(isnan(result)) > 0)
-      return "give it more values: a mean needs one, and a variance two";
-    if (result.dtype() == float16)
-      return "float16 ends at 65504: compute this in float32 or bfloat16, or scale the values down";
-    return "look at the range of its inputs; if they grow from step to step, lower the learning rate or clip "
-           "the gradients";
-  }
-
-  bool destination_was_finite_ = true;
-};
-
 }  // namespace
 
 std::unique_ptr<Rule> lossy_cast(const RuleContext& context) { return std::make_unique<LossyCast>(context); }
 std::unique_ptr<Rule> integer_wrap(const RuleContext& context) {
   return std::make_unique<IntegerWrap>(context);
 }
-std::unique_ptr<Rule> non_finite(const RuleContext& context) { return std::make_unique<NonFinite>(context); }
 
 }  // namespace reel::inspect

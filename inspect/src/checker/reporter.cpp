@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "reel/autograd/tape_access.hpp"
 #include "reel/core/fail.hpp"
 
 namespace reel::inspect {
@@ -17,6 +18,8 @@ Reporter::Reporter(const CheckOptions& options) : names_(options.names), on_find
 
 void Reporter::report(std::string_view rule, const Place& place, std::string what, std::string remedy) {
   if (!reported_.emplace(rule, place.file, place.line).second) return;
+  // An interpreted program has no loops: it repeats a step's lines, and their mistakes, in the next step.
+  if (is_script() && first_told_.try_emplace({rule, what}, passes_).first->second != passes_) return;
   const Finding finding{std::string(rule),         std::string(place.file), place.line,
                         std::string(place.module), std::move(what),         std::move(remedy)};
   findings_.push_back(finding);
@@ -34,6 +37,8 @@ std::string Reporter::describe(const Tensor& parameter) const {
 
 void Reporter::named(std::string_view name, const Tensor& tensor) {
   // To hold the result of an op would keep its graph alive.
+  const Tensor base = detail::TapeAccess::base(tensor);
+  if (base.defined() && !base.is_leaf()) return;  // a stale view would rebuild its node if it were asked
   if (tensor.is_leaf()) names_.set(std::string(name), tensor);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -27,11 +28,14 @@ class Reporter : public Places {
   }
 
   void named(std::string_view name, const Tensor& tensor) override;
+  void pass_end(const PassEvent&) override { ++passes_; }
 
  private:
   StateDict names_;
   std::function<void(const Finding&)> on_finding_;
   std::set<std::tuple<std::string_view, std::string_view, int>> reported_;
+  std::int64_t passes_ = 0;
+  std::map<std::pair<std::string_view, std::string>, std::int64_t> first_told_;  ///< after so many passes
   std::vector<Finding> findings_;
 };
 

@@ -48,23 +48,30 @@ inline bool is_view(const OpEvent& event) {
   return !event.in_place && !event.inputs.empty() && shares_storage(event.outputs[0], *event.inputs[0]);
 }
 
-// broadcasts.cpp
+/// Whether each element of the result still stands for the same element of an input of its shape.
+inline bool keeps_the_axes(const OpEvent& event) {
+  return !is_view(event) && !is_one_of(event.op, {"matmul", "linear"});
+}
+
+inline bool is_cast(const Op& op) { return is_one_of(op, {"to", "copy_", "fill_"}); }
+
+inline bool is_elementwise_loss(const Op& op) {
+  return is_one_of(op, {"mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "kl_div"});
+}
+
+// Each is in a file of its name, or in ranges.cpp, layers.cpp or steps.cpp.
 std::unique_ptr<Rule> reduced_axis_broadcast(const RuleContext& context);
 std::unique_ptr<Rule> loss_broadcast(const RuleContext& context);
-// ranges.cpp
 std::unique_ptr<Rule> lossy_cast(const RuleContext& context);
 std::unique_ptr<Rule> integer_wrap(const RuleContext& context);
 std::unique_ptr<Rule> non_finite(const RuleContext& context);
-// layers.cpp
 std::unique_ptr<Rule> double_softmax(const RuleContext& context);
 std::unique_ptr<Rule> unscaled_input(const RuleContext& context);
 std::unique_ptr<Rule> train_mode_eval(const RuleContext& context);
-// steps.cpp
 std::unique_ptr<Rule> missing_zero_grad(const RuleContext& context);
 std::unique_ptr<Rule> no_gradient(const RuleContext& context);
 std::unique_ptr<Rule> scaled_clip(const RuleContext& context);
 std::unique_ptr<Rule> fp16_without_scaler(const RuleContext& context);
-// costs.cpp
 std::unique_ptr<Rule> growing_tape(const RuleContext& context);
 std::unique_ptr<Rule> host_sync(const RuleContext& context);
 

@@ -20,7 +20,7 @@ std::string listed(const std::vector<std::string>& items) {
 }
 
 bool is_untouched(const Leaf& leaf) {
-  const Tensor grad = leaf.tensor.grad();
+  const Tensor grad = leaf.tensor().grad();
   return grad.defined() && grad.array().storage()->version() == leaf.grad_version;
 }
 
@@ -34,7 +34,7 @@ class MissingZeroGrad final : public Rule {
     bool was_added_to = false;
     for (const Leaf* leaf : step.leaves) {
       if (!is_stale(*leaf, step.by_hand)) continue;
-      stale.push_back(reporter.describe(leaf->tensor));
+      stale.push_back(reporter.describe(leaf->tensor()));
       was_added_to = was_added_to || leaf->gradient.includes_used;
     }
     if (stale.empty()) return;
@@ -50,7 +50,7 @@ class MissingZeroGrad final : public Rule {
  private:
   static bool is_stale(const Leaf& leaf, bool by_hand) {
     if (by_hand) return leaf.gradient.includes_used;  // told late, when the gradient may be gone
-    const Tensor grad = leaf.tensor.grad();
+    const Tensor grad = leaf.tensor().grad();
     if (!grad.defined()) return false;
     const bool is_used_again = shares_storage(grad, leaf.gradient.used_by_optimizer) && is_untouched(leaf);
     return (leaf.gradient.includes_used || is_used_again) && !is_all_zero(grad);
@@ -65,14 +65,14 @@ class NoGradient final : public Rule {
     if (step.by_hand) return;
     bool has_waited_enough = false;
     for (const Leaf* leaf : step.leaves) {
-      if (!leaf->tensor.requires_grad()) continue;  // frozen on purpose
+      if (!leaf->tensor().requires_grad()) continue;  // frozen on purpose
       Parameter& parameter = parameters_[leaf->order];
       if (parameter.has_had_one) continue;
-      const Tensor grad = leaf->tensor.grad();
+      const Tensor grad = leaf->tensor().grad();
       parameter.has_had_one = grad.defined() && !(leaf->was_cleared && is_all_zero(grad));
       if (parameter.has_had_one) continue;
       if (parameter.steps++ == 0) {
-        parameter.description = reporter.describe(leaf->tensor);
+        parameter.description = reporter.describe(leaf->tensor());
         parameter.place = step.place;
       }
       parameter.was_reached = leaf->was_reached;
@@ -128,12 +128,12 @@ class ScaledClip final : public Rule {
 
   void optimizer(const OptimizerEvent& event) override {
     if (event.kind != OptimizerEvent::Kind::clip) return;
+    if (event.limit >= std::max(64.0, ledger.loss_scale() / 20)) return;  // it has been scaled too
     for (const Tensor& parameter : event.parameters) check(ledger.find(parameter), event.site);
   }
 
   void op_begin(const OpEvent& event) override {
-    if (event.in_place && is_one_of(event.op, {"clamp"}))
-      check(ledger.owner_of(*event.inputs[0]), event.site);
+    if (is_one_of(event.op, {"clamp"})) check(ledger.owner_of(*event.inputs[0]), event.site);
   }
 
  private:
@@ -152,6 +152,14 @@ class Fp16WithoutScaler final : public Rule {
   using Rule::Rule;
 
   void stepped(const Ledger::Step& step) override {
+    const auto is_still_scaled = [](const Leaf* leaf) {
+      return leaf->gradient.is_scaled && is_untouched(*leaf);
+    };
+    if (!step.by_hand && std::ranges::any_of(step.leaves, is_still_scaled)) {
+      return report(step.place,
+                    "this step goes around the GradScaler, so its gradients still carry the loss scale",
+                    "call scaler.step(optimizer) and scaler.update() in place of optimizer.step()");
+    }
     if (std::ranges::none_of(step.leaves,
                              [](const Leaf* leaf) { return leaf->gradient.is_from_unscaled_fp16; }))
       return;

@@ -42,8 +42,9 @@ void add_sent(const NodeFacts::Sent& sent, const std::string& name, std::vector<
     remarks.push_back(text("converted from {} to {}", sent.local->dtype, sent.gradient->dtype));
   }
   if (sent.waiting)
-    remarks.push_back(text("it adds to {}, which came by another path",
-                           is_short(sent.waiting) ? sent.waiting->text : "the gradient"));
+    remarks.push_back(is_short(sent.waiting)
+                          ? text("it adds to {}, which came by another path", sent.waiting->text)
+                          : "it adds to what came by another path");
   std::string remark;
   for (const std::string& part : remarks) remark += (remark.empty() ? "" : "; ") + part;
   rows.push_back({"to " + name, sent.gradient, {}, remark});

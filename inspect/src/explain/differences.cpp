@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "explain/replay.hpp"
-#include "explain/unwatched.hpp"
+#include "reel/autograd/thread_modes.hpp"
 
 namespace reel::inspect {
 namespace {
@@ -20,12 +20,14 @@ const char* remark_on(Verdict verdict) {
   switch (verdict) {
     case Verdict::agree: return "they agree";
     case Verdict::kink:
-      return "there is a kink or a jump at or near this point: the slopes on its two sides differ, and "
-             "backward's is one of them or lies between";
+      return "there is a kink or a jump at or near this point, so there is no one slope, and backward has "
+             "made a choice";
     case Verdict::unclear:
-      return "cannot tell: rounding drowns the differences, or a value is not finite; try float64";
+      return "cannot tell: rounding drowns the differences, kinks lie too close, or a value is not finite; "
+             "try float64";
     default:
-      return "they DIFFER: a path is off the tape (detach, item, no_grad), a hook has changed the gradient, "
+      return "they DIFFER: a path is off the tape (detach, item, no_grad), a hook or padding_idx has changed "
+             "the gradient, "
              "or a derivative is wrong";
   }
 }
@@ -54,7 +56,7 @@ class Differ {
     std::vector<std::pair<double, double>> values_and_gradients;
     double largest = 0;
     {
-      const Unwatched unwatched;
+      const detail::Unwatched unwatched;
       check.elements = elements_to_check(leaf.gradient, affordable);
       for (const std::int64_t element : check.elements) {
         const auto at = [&](const Tensor& x) { return x.reshape({-1}).select(0, element).item<double>(); };
@@ -78,6 +80,7 @@ class Differ {
   struct Slope {
     double central;
     Verdict verdict;
+    double gap = 0;  ///< between the slopes on the two sides, less what rounding may add
   };
 
   /// A power of two that balances rounding against curvature.
@@ -86,21 +89,29 @@ class Differ {
     return std::exp2(std::round(std::log2(std::min(0.125, 2 * std::cbrt(pass_.epsilon)) * size)));
   }
 
-  /// A step that crosses a kink or a pole misleads, so smaller ones are tried while rounding allows.
+  /// One step may mislead, by a curve, a kink or a pole within it, or by rounding. So any verdict but
+  /// agreement needs two steps that tell the same.
   Slope settled_slope(Nudge nudge, double gradient, double largest) const {
     Slope slope = slope_for(nudge, gradient, largest);
     for (int attempt = 0; attempt < 5 && slope.verdict != Verdict::agree; ++attempt) {
       nudge.by /= 8;
       const Slope finer = slope_for(nudge, gradient, largest);
       if (finer.verdict == Verdict::unclear && std::isfinite(slope.central)) break;
-      const bool is_confirmed =
-          slope.verdict == Verdict::differ && finer.verdict == Verdict::differ &&
-          std::abs(finer.central - slope.central) < std::abs(slope.central - gradient) / 10;
-      if (is_confirmed) break;
-      // The first to show a kink has the least rounding in it.
-      if (finer.verdict != slope.verdict || finer.verdict == Verdict::unclear) slope = finer;
+      const double error = std::abs(slope.central - gradient);
+      // A curve's error falls with the square of the step, and so can be taken out.
+      const double extrapolated = finer.central + (finer.central - slope.central) / 63;
+      if (finer.verdict == Verdict::agree) return finer;
+      if (std::abs(extrapolated - gradient) < error / 1000) return {extrapolated, Verdict::agree};
+      if (slope.gap > error / 2 && finer.gap > slope.gap / 2) return {slope.central, Verdict::kink};
+      if (std::abs(finer.central) > 6 * std::abs(slope.central))
+        return {slope.central, Verdict::kink};  // a jump
+      if (slope.verdict == Verdict::differ && std::abs(finer.central - slope.central) < error / 10) {
+        if (finer.gap < error / 10) return slope;
+        if (finer.gap > slope.gap / 2) return {slope.central, Verdict::kink};
+      }
+      slope = finer;
     }
-    return slope;
+    return {slope.central, slope.verdict == Verdict::agree ? Verdict::agree : Verdict::unclear};
   }
 
   Slope slope_for(const Nudge& up, double gradient, double largest) const {
@@ -123,11 +134,7 @@ class Differ {
       const bool is_zero = largest <= noise / 100 && noise < 1e-3;
       return {central, noise <= size / 100 || is_zero ? Verdict::agree : Verdict::unclear};
     }
-    const double slack = tolerance + 2 * noise;
-    const bool lies_between =
-        gradient >= std::min(left, right) - slack && gradient <= std::max(left, right) + slack;
-    if (!lies_between) return {central, Verdict::differ};
-    return {central, std::abs(left - right) > slack ? Verdict::kink : Verdict::unclear};
+    return {central, Verdict::differ, std::max(0.0, std::abs(left - right) - tolerance - 4 * noise)};
   }
 
   const std::function<Tensor()>& function_;

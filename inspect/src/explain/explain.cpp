@@ -6,11 +6,18 @@
 #include "explain/differences.hpp"
 #include "explain/story.hpp"
 #include "explain/tracer.hpp"
-#include "explain/unwatched.hpp"
+#include "reel/autograd/thread_modes.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/inspect/explain_script.hpp"
 #include "reel/inspect/label.hpp"
 #include "reel/inspect/script.hpp"
+
+struct reel::detail::ExplanationAccess {
+  static inspect::Explanation of(inspect::Story story) {
+    using State = inspect::Explanation::State;
+    return inspect::Explanation(std::make_shared<const State>(State{std::move(story)}));
+  }
+};
 
 namespace reel::inspect {
 namespace {
@@ -28,7 +35,8 @@ std::string obstacle_in(const Tensor& result, const Subject& subject) {
   const bool is_script = !subject.script.empty();
   if (!result.defined()) {
     return text("the result is {}, not a tensor; {} a loss, such as (x * x).sum()", subject.last_value,
-                is_script ? "end the program with" : "return");
+                is_script ? "end the program with" : "return") +
+           (is_script && subject.last_value == "None" ? ", with no print around it" : "");
   }
   if (!result.is_floating_point()) {
     return text(
@@ -85,10 +93,13 @@ Explanation explanation_of(const Subject& subject, const ExplainOptions& options
     go_back_from(result, subject, tracer);
   }
 
-  const Trace& trace = tracer.trace();
+  Trace& trace = tracer.trace();
   const auto newest_first = trace.passes | std::views::reverse;
   const auto found = std::ranges::find(newest_first, true, &Pass::fills_leaves);
   const Pass* checked = found == newest_first.end() ? nullptr : &*found;
+  if (!checked)
+    trace.notes.emplace_back(
+        "There is no check by finite differences, since autograd.grad fills no leaf's grad.");
   std::vector<LeafCheck> checks;
   if (checked && options.finite_differences) {
     checks = check_by_differences(subject.function, trace, *checked, random);
@@ -96,9 +107,8 @@ Explanation explanation_of(const Subject& subject, const ExplainOptions& options
     for (const ReachedLeaf& leaf : checked->leaves)
       checks.push_back({{}, leaf.gradient, {}, {}, LeafCheck::Verdict::unchecked, "not checked"});
   }
-  const Unwatched unwatched;
-  return Explanation(
-      std::make_shared<const Story>(narrate(trace, checked, std::move(checks), subject.script)));
+  const detail::Unwatched unwatched;
+  return detail::ExplanationAccess::of(narrate(trace, checked, std::move(checks), subject.script));
 }
 
 }  // namespace

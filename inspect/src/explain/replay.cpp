@@ -4,8 +4,8 @@
 #include <cmath>
 #include <ranges>
 
-#include "explain/unwatched.hpp"
 #include "reel/autograd/ops/creation.hpp"
+#include "reel/autograd/thread_modes.hpp"
 #include "reel/core/generator_scope.hpp"
 #include "reel/kernels/backend.hpp"
 
@@ -30,7 +30,13 @@ class Replayer : public Observer {
       : starts_afresh_(trace.is_script),
         pass_(pass),
         nudge_(nudge),
-        is_autocast_around_(detail::modes.autocast.enabled) {}
+        is_autocast_around_(detail::modes.autocast.enabled) {
+    // No event tells of `set_grad`.
+    for (const auto& labelled : trace.leaf_labels) remember_grad(labelled.first);
+    for (const Pass& traced : trace.passes) {
+      for (const ReachedLeaf& reached : traced.leaves) remember_grad(reached.leaf);
+    }
+  }
 
   Replayed outcome{std::nan(""), 0};
 
@@ -45,11 +51,10 @@ class Replayer : public Observer {
   void host_read(const Tensor& tensor, Site) override { before_reading(std::array{&tensor}); }
 
   void pass_begin(const PassEvent& event) override {
-    if (depth_ == 0 && ++pass_count_ == pass_.number) {
+    if (++depth_ == 1 && !event.is_resumed && ++pass_count_ == pass_.number) {
       outcome.value = value_of(event);
       throw Stop();
     }
-    ++depth_;
   }
   void pass_end(const PassEvent&) override { --depth_; }
 
@@ -82,7 +87,7 @@ class Replayer : public Observer {
   }
 
   void remember_grad(const Tensor& leaf) {
-    if (starts_afresh_) return;
+    if (starts_afresh_ || !leaf.requires_grad()) return;
     grads_.emplace_back(leaf, leaf.grad());
     remember(leaf.grad());
   }
@@ -129,7 +134,7 @@ Replayed replay(const std::function<Tensor()>& function, const Trace& trace, con
   } catch (const Stop&) {            // NOLINT(bugprone-empty-catch): the outcome says how far it came
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the nudge has left the function's domain
   }
-  const Unwatched unwatched;
+  const detail::Unwatched unwatched;
   replayer.undo();
   return replayer.outcome;
 }

@@ -233,7 +233,7 @@ std::string settings_text(const Case& call) {
   std::string settings;
   for (const OpSetting& setting : call.settings) {
     const bool is_in_rule = rule_of(*call.op).find(setting.name) != std::string_view::npos;
-    if (is_in_rule && setting.name != std::string_view("N"))
+    if (setting.name == std::string_view("dim") || (is_in_rule && setting.name != std::string_view("N")))
       settings += text(", {}={}", setting.name, number_text(setting.value));
   }
   return settings;

@@ -8,8 +8,8 @@ namespace reel::inspect {
 /// Gathers the events of one node into a Step. Those of a pass that runs inside the node are left out.
 class StepRecorder : public Observer {
  public:
-  void pass_begin(const PassEvent&) override { ++inner_passes_; }
-  void pass_end(const PassEvent&) override { --inner_passes_; }
+  void pass_begin(const PassEvent&) override { inner_passes_ += step_.node ? 1 : 0; }
+  void pass_end(const PassEvent&) override { inner_passes_ -= inner_passes_ > 0 ? 1 : 0; }
   void backward_begin(const BackwardEvent& event) override;
   void backward_end(const BackwardEvent& event) override;
   void gradient_delivered(const DeliveryEvent& event) override;

@@ -2,8 +2,8 @@
 
 #include "explain/cards.hpp"
 #include "explain/step_recorder.hpp"
-#include "explain/unwatched.hpp"
 #include "reel/autograd/tape_access.hpp"
+#include "reel/autograd/thread_modes.hpp"
 #include "reel/core/fail.hpp"
 
 namespace reel::inspect {
@@ -52,7 +52,7 @@ void Stepper::finish() {
 }
 
 std::string to_string(const Step& step) {
-  const Unwatched unwatched;
+  const detail::Unwatched unwatched;
   const NodeFacts facts = facts_of(step);
   const Case symbols = symbolic_case(facts);
   return text_of(facts.is_leaf ? leaf_card(facts, "x", {}) : backward_card(facts, symbols, {}), "");

@@ -44,6 +44,8 @@ struct Story {
   std::vector<std::string> notes;
 };
 
+struct Explanation::State : Story {};
+
 /// `checks` are those of the leaves of `checked`, in order; it is null if no pass fills leaves.
 Story narrate(const Trace& trace, const Pass* checked, std::vector<LeafCheck> checks,
               std::string_view script);

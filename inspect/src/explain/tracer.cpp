@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "reel/autograd/tape_access.hpp"
 
@@ -108,6 +109,9 @@ void Tracer::op_end(const OpEvent& event) {
   }
   if (!node) return;
   running.facts->settings.assign(event.settings.begin(), event.settings.end());
+  const bool is_along_one_dim = std::has_single_bit(event.reduced_dims) && event.inputs[0]->dim() > 1;
+  if (is_along_one_dim)
+    running.facts->settings.push_back({"dim", static_cast<double>(std::countr_zero(event.reduced_dims))});
   keep(node, running.facts);
   if (running.base.defined()) keep_write_back(running);
 }
@@ -145,6 +149,15 @@ void Tracer::module_leave(const ModuleEvent& event) {
 void Tracer::pass_begin(const PassEvent& event) {
   Places::pass_begin(event);
   if (++pass_depth_ > 1) return;
+  if (event.is_resumed) {
+    // Only the latest pass can grow. The pieces of one that another has interrupted are left out.
+    is_foreign_piece_ = event.outputs.data() != latest_outputs_;
+    return;
+  }
+  latest_outputs_ = event.outputs.data();
+  is_foreign_piece_ = false;
+  paths_.clear();
+  shown_targets_.clear();
   if (std::ssize(trace_.passes) == options_.max_passes) trace_.passes.pop_back();
   trace_.is_script = is_script();
   trace_.passes.emplace_back();
@@ -157,14 +170,11 @@ void Tracer::pass_begin(const PassEvent& event) {
 }
 
 void Tracer::pass_end(const PassEvent&) {
-  if (--pass_depth_ > 0) return;
-  finish_node();
-  paths_.clear();
-  shown_targets_.clear();
+  if (--pass_depth_ == 0) finish_node();
 }
 
 void Tracer::backward_begin(const BackwardEvent& event) {
-  if (pass_depth_ != 1) return;
+  if (!is_in_latest_pass()) return;
   finish_node();
   is_seeding_ = false;
   latest_node_line_ = of(event.node).line;
@@ -194,14 +204,14 @@ void Tracer::reach_leaf(const GradFn& node, const Tensor& gradient) {
 }
 
 void Tracer::backward_end(const BackwardEvent& event) {
-  if (pass_depth_ != 1) return;
+  if (!is_in_latest_pass()) return;
   if (is_recording_) recorder_.backward_end(event);
   if (pass().leaves.empty() || pass().leaves.back().node != event.node.sequence_nr()) return;
   pass().leaves.back().grad_after = picture_of(pass().leaves.back().leaf.grad());
 }
 
 void Tracer::gradient_delivered(const DeliveryEvent& event) {
-  if (pass_depth_ != 1) return;
+  if (!is_in_latest_pass()) return;
   const Output target{event.node.sequence_nr(), event.result};
   ++paths_[target];
   pass().epsilon = std::max(pass().epsilon, epsilon_of(event.gradient.dtype()));

@@ -47,6 +47,7 @@ class Tracer : public Places {
   };
 
   Pass& pass() { return trace_.passes.back(); }
+  bool is_in_latest_pass() const { return pass_depth_ == 1 && !is_foreign_piece_; }
   void watch_memory(const Tensor& leaf);
   void note_reads(std::span<const Tensor* const> inputs, bool may_be_casts);
   std::shared_ptr<CallFacts> facts_before(const OpEvent& event) const;
@@ -68,6 +69,8 @@ class Tracer : public Places {
 
   // The pass that is running.
   int pass_depth_ = 0;
+  const Tensor* latest_outputs_ = nullptr;
+  bool is_foreign_piece_ = false;
   int shown_ops_ = 0;
   int latest_node_line_ = 0;
   bool is_seeding_ = false;

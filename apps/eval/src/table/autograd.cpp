@@ -4,6 +4,7 @@
 #include "reel/autograd/grad.hpp"
 #include "reel/autograd/gradcheck.hpp"
 #include "reel/autograd/modes.hpp"
+#include "reel/autograd/thread_modes.hpp"
 
 namespace reel::eval {
 namespace {
@@ -19,6 +20,19 @@ class GradModeContext : public Object {
 };
 
 std::shared_ptr<Object> grad_mode(bool enabled) { return std::make_shared<GradModeContext>(enabled); }
+
+/// It acts at once, and in a `with` only until the end of the block.
+class SetGradEnabled : public Object {
+ public:
+  explicit SetGradEnabled(bool enabled) : before_(std::exchange(detail::modes.grad_enabled, enabled)) {}
+  std::string type_name() const override { return "set_grad_enabled"; }
+  std::shared_ptr<void> enter() override {
+    return std::make_shared<GradMode>(std::exchange(detail::modes.grad_enabled, before_));
+  }
+
+ private:
+  bool before_;
+};
 
 struct Hook : Object {
   std::string type_name() const override { return "RemovableHandle"; }
@@ -113,6 +127,8 @@ constexpr Binding bindings[] = {
     REEL_BIND("get.variable(grad_fn self)", a.node(0).variable()),
 
     REEL_BIND("no_grad inference_mode()", grad_mode(false)),
+    REEL_BIND("set_grad_enabled(bool mode)",
+              std::shared_ptr<Object>(std::make_shared<SetGradEnabled>(a.flag(0)))),
     REEL_BIND("enable_grad()", grad_mode(true)),
     REEL_BIND("is_grad_enabled()", is_grad_enabled()),
 };

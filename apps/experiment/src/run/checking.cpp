@@ -29,7 +29,8 @@ inspect::Finding for_the_config(inspect::Finding finding) {
 
 }  // namespace
 
-inspect::CheckOptions check_options(const Experiment& experiment, const TrainOptions& options, Log& log) {
+inspect::CheckOptions check_options(const Experiment& experiment, const inspect::CheckOptions& options,
+                                    Log& log) {
   // Training and evaluation call one layer from two lines.
   auto report = [&options, &log, told = std::set<std::pair<std::string, std::string>>()](
                     const inspect::Finding& found) mutable {
@@ -38,9 +39,7 @@ inspect::CheckOptions check_options(const Experiment& experiment, const TrainOpt
     log.write(LogLevel::warn, to_string(finding));
     if (options.on_finding) options.on_finding(finding);
   };
-  return {.off = options.check_off,
-          .names = experiment.model->named_parameters(),
-          .on_finding = std::move(report)};
+  return {.off = options.off, .names = experiment.model->named_parameters(), .on_finding = std::move(report)};
 }
 
 }  // namespace reel::experiment

@@ -266,7 +266,7 @@ Json train(Experiment& experiment, const RunFolder& folder, const TrainOptions& 
     introduce(experiment, folder, log);
     if (start.state.step > 0) log.write(LogLevel::info, text("resuming after step {}", start.state.step));
     std::optional<inspect::Checker> checker;
-    if (options.check) checker.emplace(check_options(experiment, options, log));
+    if (options.check) checker.emplace(check_options(experiment, *options.check, log));
     return Trainer(experiment, std::move(start.state), folder, log, options).run();
   } catch (const std::exception& error) {
     log.write_to_file(LogLevel::error, error.what());

@@ -10,7 +10,8 @@
 
 namespace reel {
 
-/// A number that shapes an op and is none of its inputs: a mean's `N`, dropout's `p`.
+/// A number that shapes an op and is none of its inputs: a mean's `N`, dropout's `p`. It is for showing to
+/// people; which ones an op tells may change.
 struct OpSetting {
   const char* name;
   double value;
@@ -36,13 +37,15 @@ struct OpEvent {
   }
 };
 
-/// One call of `backward` or `autograd::grad`.
+/// One call of `backward` or `autograd::grad`. Passes nest: each ends before the one in which it began. So a
+/// pass that is run in pieces, as by a stepper, begins and ends for each piece, with `outputs` at the same
+/// address.
 struct PassEvent {
   std::span<const Tensor> outputs;    ///< where it starts
   std::span<const Tensor> gradients;  ///< of the outputs; empty or undefined where they are 1
-  bool retains_graph = false;
-  bool fills_leaves = true;  ///< false for `autograd::grad`
+  bool fills_leaves = true;           ///< false for `autograd::grad`
   Site site;
+  bool is_resumed = false;  ///< true for each piece but the first
 };
 
 struct BackwardEvent {
@@ -72,6 +75,7 @@ struct OptimizerEvent {
   Kind kind;
   std::span<const Tensor> parameters;
   Site site;
+  double limit = 0;  ///< of a clip
 };
 
 /// Watches what one thread does with tensors. Ops that a callback runs are neither observed nor recorded.
@@ -101,7 +105,8 @@ class Observer {
   virtual bool allows_fusion() const { return false; }
 };
 
-/// Lets an observer watch this thread until the end of the scope. Scopes nest, and all are told.
+/// Lets an observer watch this thread until the end of the scope. All of a thread's are told, the newest
+/// first, and they may end in any order.
 class ObserverScope {
  public:
   [[nodiscard]] explicit ObserverScope(Observer& observer);
@@ -114,7 +119,7 @@ class ObserverScope {
 
  private:
   Observer& observer_;
-  const ObserverScope* outer_;
+  mutable const ObserverScope* outer_;
 };
 
 }  // namespace reel

@@ -18,7 +18,6 @@ struct TapeAccess {
   };
   /// What the node kept for its gradient; nothing if that has been released or overwritten.
   static std::vector<Saved> saved(const GradFn& node);
-  static Shape result_shape(const GradFn& node, int result);
   /// Where the tensor's gradient goes. Unlike `grad_fn`, it gives a leaf's AccumulateGrad too.
   static std::pair<GradFn, int> edge(const Tensor& tensor);
   /// The tensor that a view looks into; undefined for any other.

@@ -33,6 +33,12 @@ class RestoreModes {
   ThreadModes before_ = modes;
 };
 
+/// Until the end of the scope, ops are neither recorded, observed nor cast.
+class Unwatched : RestoreModes {
+ public:
+  [[nodiscard]] Unwatched() { modes = {.grad_enabled = false}; }
+};
+
 /// Sets the thread's autocast mode until the end of the scope. The outermost that casts keeps the weights'
 /// casts.
 class AutocastScope {
@@ -81,8 +87,7 @@ inline bool is_observed() { return modes.observers != nullptr; }
 template <class Callback, class... Arguments>
 void notify(Callback callback, const Arguments&... arguments) {
   const ObserverScope* scope = modes.observers;
-  const RestoreModes restore;
-  modes = {.grad_enabled = false};
+  const Unwatched unwatched;
   for (; scope; scope = scope->outer()) (scope->observer().*callback)(arguments...);
 }
 

@@ -43,9 +43,11 @@ class Checker {
   Checker& operator=(const Checker&) = delete;
   ~Checker();
 
-  /// All so far. Some mistakes, such as a parameter that never gets a gradient, can only be judged at the
-  /// end: this judges them now, as the end of the scope does.
-  std::vector<Finding> findings();
+  /// All so far.
+  const std::vector<Finding>& findings() const;
+  /// Judges what can only be judged when the work is done, such as a parameter that has never had a gradient.
+  /// The end of the scope does so too.
+  void finish();
 
  private:
   struct State;

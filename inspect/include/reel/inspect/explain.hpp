@@ -9,6 +9,10 @@
 
 #include "reel/autograd/state_dict.hpp"
 
+namespace reel::detail {
+struct ExplanationAccess;
+}
+
 namespace reel::inspect {
 
 struct ExplainOptions {
@@ -22,7 +26,7 @@ struct ExplainOptions {
 struct LeafCheck {
   enum class Verdict : std::uint8_t {
     agree,
-    kink,     ///< the slope differs on the two sides, and the gradient lies between them
+    kink,     ///< the slope differs on the two sides, or the function jumps
     unclear,  ///< rounding drowns the differences, or a value is not finite
     differ,
     unchecked,  ///< see `remark`
@@ -36,13 +40,9 @@ struct LeafCheck {
   std::string remark;  ///< the verdict in words
 };
 
-struct Story;
-
 /// What the engine did, node by node.
 class Explanation {
  public:
-  explicit Explanation(std::shared_ptr<const Story> story) : story_(std::move(story)) {}
-
   std::string text() const;
   /// One page that needs no other file, and steps through both passes.
   std::string html() const;
@@ -51,7 +51,11 @@ class Explanation {
   const std::vector<LeafCheck>& leaves() const;
 
  private:
-  std::shared_ptr<const Story> story_;
+  friend struct detail::ExplanationAccess;
+  struct State;
+  explicit Explanation(std::shared_ptr<const State> state) : story_(std::move(state)) {}
+
+  std::shared_ptr<const State> story_;
 };
 
 /// Writes `text()`.

@@ -20,17 +20,15 @@ struct TrainOptions {
   LogLevel log_level = LogLevel::off;
   /// Profiles the training steps, into the log and the folder's profile.txt and trace.json.
   bool profile = false;
-  /// Runs the mistake checker, without the rules in `check_off`, and logs its findings as warnings.
-  bool check = false;
-  std::vector<std::string> check_off = {};
+  /// Runs the mistake checker, and logs its findings as warnings. They have no file and no line, and their
+  /// remedies speak of the config.
+  std::optional<inspect::CheckOptions> check = {};
 
   // Callbacks, all on the thread that trains.
   /// After each step, with its number, counted from 1.
   std::function<void(std::int64_t step)> on_step = {};
   /// With each record that goes to metrics.jsonl.
   std::function<void(const Json& record)> on_record = {};
-  /// With each finding of `check`. It has no file and no line, and its remedy speaks of the config.
-  std::function<void(const inspect::Finding& finding)> on_finding = {};
   /// Asked after each step. True ends the training there, and the run is evaluated and saved as usual.
   std::function<bool()> should_finish = {};
   /// Asked before each step. True saves a checkpoint, and `train` returns with the status "interrupted".

@@ -1,14 +1,10 @@
-// Rules for shapes that broadcast, and should not have.
+// A reduction without keepdim that is broadcast back along another axis.
 
 #include "checker/rule.hpp"
 #include "reel/core/geometry.hpp"
 
 namespace reel::inspect {
 namespace {
-
-bool is_elementwise_loss(const Op& op) {
-  return is_one_of(op, {"mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "kl_div"});
-}
 
 bool broadcasts_its_inputs(const Op& op) {
   return is_elementwise_loss(op) || is_one_of(op, {"add",
@@ -45,11 +41,6 @@ bool broadcasts_its_inputs(const Op& op) {
                                                    "bitwise_xor"});
 }
 
-/// Whether each element of the result still stands for the same element of an input of its shape.
-bool keeps_the_axes(const OpEvent& event) {
-  return !is_view(event) && !is_one_of(event.op, {"matmul", "linear"});
-}
-
 /// Whether, of two tensors of that shape, one is laid out as a transpose of the other.
 bool is_transposed(const Shape& shape, const Strides& a, const Strides& b) {
   const auto counts = [&](int dim) { return shape[dim] > 1 && a[dim] != 0 && b[dim] != 0; };
@@ -69,6 +60,26 @@ std::string dims_text(std::uint32_t dims) {
   return (list.size() > 1 ? "dimensions " : "dimension ") + list;
 }
 
+bool is_square(const Tensor& x) {
+  return x.defined() && x.dim() >= 2 && x.size(-1) == x.size(-2) && x.size(-1) > 1;
+}
+bool is_column_major(const Tensor& x) { return x.stride(-1) > x.stride(-2); }
+
+bool is_diagonal(const Tensor& x) {
+  return x.dim() == 2 && is_all_zero(x.triu(1)) && is_all_zero(x.tril(-1));
+}
+
+/// A result's sizes or strides, without the dimensions that `keepdim` has kept.
+template <class List>
+List squeezed(const List& list, const OpEvent& reduction) {
+  if (list.size() < reduction.inputs[0]->dim()) return list;
+  List kept;
+  for (int dim = 0; dim < list.size(); ++dim) {
+    if ((reduction.reduced_dims >> dim & 1U) == 0) kept.push_back(list[dim]);
+  }
+  return kept;
+}
+
 class ReducedAxisBroadcast final : public Rule {
  public:
   using Rule::Rule;
@@ -78,8 +89,14 @@ class ReducedAxisBroadcast final : public Rule {
     const Tensor& result = event.outputs[0];
     if (moves_an_axis(event)) {
       const Tensor& source = *event.inputs[0];
-      notes.edit(result).reduced = {++reductions_,      event.op.name,  source.shape(),  source.strides(),
-                                    event.reduced_dims, result.shape(), result.strides()};
+      notes.edit(result).reduced = {++numbers_,
+                                    event.op.name,
+                                    source.shape(),
+                                    source.strides(),
+                                    event.reduced_dims,
+                                    squeezed(result.shape(), event),
+                                    squeezed(result.strides(), event),
+                                    square_of(source)};
       return;
     }
     for (const Tensor* input : event.inputs) {
@@ -92,6 +109,7 @@ class ReducedAxisBroadcast final : public Rule {
         notes.edit(result).holds_realigned = note.reduced ? note.reduced->number : note.holds_realigned;
       }
     }
+    if (is_square(result) && !is_view(event) && !event.in_place) note_square(event);
   }
 
  private:
@@ -105,7 +123,7 @@ class ReducedAxisBroadcast final : public Rule {
 
   /// Broadcasting lines shapes up from the right, so a kept dimension moves if one behind it was dropped.
   static bool moves_an_axis(const OpEvent& event) {
-    if (event.reduced_dims == 0 || event.outputs[0].dim() == event.inputs[0]->dim()) return false;
+    if (event.reduced_dims == 0) return false;
     const Shape& source = event.inputs[0]->shape();
     for (int dim = 0; dim < source.size(); ++dim) {
       const std::uint32_t from_here = event.reduced_dims >> dim;
@@ -114,14 +132,59 @@ class ReducedAxisBroadcast final : public Rule {
     return false;
   }
 
-  bool meets_its_source(const OpEvent& event, const Note::Reduced& reduced) const {
+  bool meets_its_source(const OpEvent& event, const Note::Reduced& reduced) {
     if (is_one_of(event.op, {"expand"})) return event.outputs[0].shape() == reduced.source;
-    // `x.T / x.sum(1)` and `a / d[:, None] / d` mean what they say.
     return broadcasts_its_inputs(event.op) && std::ranges::any_of(event.inputs, [&](const Tensor* x) {
-             return x->defined() && x->shape() == reduced.source &&
-                    !is_transposed(reduced.source, reduced.source_strides, x->strides()) &&
-                    notes.of(*x).holds_realigned != reduced.number;
+             return x->defined() && (is_like_the_source(event, *x, reduced) || is_reduced_alike(*x, reduced));
            });
+  }
+
+  bool is_like_the_source(const OpEvent& event, const Tensor& x, const Note::Reduced& reduced) {
+    // `a / d[:, None] / d` means what it says.
+    if (x.shape() != reduced.source || notes.of(x).holds_realigned == reduced.number) return false;
+    const Note::Square square = square_of(x);
+    const Note::Square& source = reduced.source_square;
+    if (source.origin != 0 && reduced.dims == 1U << (x.dim() - 1)) {
+      // So do `x.T / x.sum(1)`, `x @ z.T / z.norm(dim=1)` and `eye(n) * x.sum(1)`.
+      if (square.origin == source.origin && square.is_flipped != source.is_flipped) return false;
+      if (square.columns_are_rows_of == source.origin && !source.is_flipped && !square.is_flipped)
+        return false;
+      if (square.origin != source.origin && is_one_of(event.op, {"mul"}) && is_diagonal(x)) return false;
+    }
+    return !is_transposed(reduced.source, reduced.source_strides, x.strides());
+  }
+
+  /// `(tokens * mask[..., None]).sum(1) / mask.sum(1)`, with as many samples as features.
+  bool is_reduced_alike(const Tensor& x, const Note::Reduced& reduced) const {
+    const std::optional<Note::Reduced>& other = notes.of(x).reduced;
+    return other && other->shape == x.shape() && other->dims == reduced.dims &&
+           x.dim() > reduced.shape.size() && other->source.slice(0, reduced.source.size()) == reduced.source;
+  }
+
+  /// As this view reads its memory.
+  Note::Square square_of(const Tensor& x) {
+    if (!is_square(x)) return {};
+    Note::Square& noted = notes.edit(x).square;
+    if (noted.origin == 0) noted.origin = ++numbers_;
+    return {noted.origin, noted.is_flipped != is_column_major(x), noted.columns_are_rows_of};
+  }
+
+  void note_square(const OpEvent& event) {
+    const Tensor& result = event.outputs[0];
+    Note::Square square;
+    if (!keeps_the_axes(event)) {
+      // `linear` multiplies by the transpose of its weight.
+      const Note::Square right = square_of(*event.inputs[1]);
+      if (right.is_flipped == is_one_of(event.op, {"matmul"})) square = {++numbers_, false, right.origin};
+    } else {
+      for (const Tensor* input : event.inputs) {
+        if (!input->defined() || input->shape() != result.shape()) continue;
+        const Note::Square from = square_of(*input);
+        if (square.origin == 0 || square.columns_are_rows_of < from.columns_are_rows_of) square = from;
+      }
+    }
+    square.is_flipped = square.origin != 0 && square.is_flipped != is_column_major(result);
+    notes.edit(result).square = square;
   }
 
   void complain(const OpEvent& event, const Note::Reduced& reduced) {
@@ -135,78 +198,13 @@ class ReducedAxisBroadcast final : public Rule {
                 reporter.spelled("keepdim", "keepdim=True"), reduced.op));
   }
 
-  std::uint64_t reductions_ = 0;
-};
-
-class LossBroadcast final : public Rule {
- public:
-  using Rule::Rule;
-
-  void op_end(const OpEvent& event) override {
-    if (!has_forward_result(event)) return;
-    if (is_elementwise_loss(event.op)) return check_loss(event);
-    const Tensor& result = event.outputs[0];
-    // `v[:, None]` shows that the program knows along which axis it means `v`.
-    if (is_one_of(event.op, {"unsqueeze"})) notes.edit(result).was_unsqueezed = true;
-    if (is_one_of(event.op, {"log", "log1p", "logsigmoid"})) notes.edit(result).is_logarithm = true;
-    if (makes_all_pairs(event)) {
-      notes.edit(result).all_pairs = {event.op.name, event.inputs[0]->shape(), event.inputs[1]->shape(),
-                                      reporter.of(event.site), !is_one_of(event.op, {"sub"})};
-      return;
-    }
-    // A table of all pairs has its uses. It is taken for a loss when it is boiled down to one number.
-    for (const Tensor* input : event.inputs) {
-      std::optional<Note::AllPairs> pairs = notes.of(*input).all_pairs;
-      if (!pairs || input->shape() != broadcast_shapes("", pairs->first, pairs->second)) continue;
-      if (is_one_of(event.op, {"pow", "mul", "abs", "relu", "clamp", "clamp_min", "vector_norm"}))
-        pairs->measures_error = true;
-      if (is_one_of(event.op, {"mean", "sum", "vector_norm"}) && result.numel() == 1 && pairs->measures_error)
-        return complain(*pairs);
-      if (result.shape() == input->shape() && keeps_the_axes(event)) notes.edit(result).all_pairs = pairs;
-    }
-  }
-
- private:
-  void check_loss(const OpEvent& event) {
-    const Shape& prediction = event.inputs[0]->shape();
-    const Shape& target = event.inputs[1]->shape();
-    if (prediction.numel() > 1 && broadcast_shapes("", prediction, target).numel() > prediction.numel())
-      complain({event.op.name, prediction, target, reporter.of(event.site), true});
-  }
-
-  bool makes_all_pairs(const OpEvent& event) const {
-    // Of products, only a cross-entropy's `y * log(p)` is a comparison; the others are outer products.
-    const auto is_logarithm = [&](const Tensor* x) { return notes.of(*x).is_logarithm; };
-    const bool compares = is_one_of(event.op, {"mul"}) ? std::ranges::any_of(event.inputs, is_logarithm)
-                                                       : is_one_of(event.op, {"sub", "eq", "ne"});
-    if (!compares) return false;
-    const Tensor* column = event.inputs[0];
-    const Tensor* vector = event.inputs[1];
-    if (column->dim() < vector->dim()) std::swap(column, vector);
-    Shape upright = vector->shape();
-    if (column->dim() != vector->dim() + 1 || vector->numel() < 2) return false;
-    upright.push_back(1);
-    return column->shape() == upright && !notes.of(*column).was_unsqueezed &&
-           !shares_storage(*column, *vector);
-  }
-
-  void complain(const Note::AllPairs& pairs) {
-    report(pairs.place,
-           text("{} broadcasts {} against {} to {}, so each prediction is compared with other samples' "
-                "targets too",
-                pairs.op, pairs.first, pairs.second, broadcast_shapes("", pairs.first, pairs.second)),
-           "give the prediction and the target one shape, with squeeze(-1) on the one or unsqueeze(-1) on "
-           "the other");
-  }
+  std::uint64_t numbers_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Rule> reduced_axis_broadcast(const RuleContext& context) {
   return std::make_unique<ReducedAxisBroadcast>(context);
-}
-std::unique_ptr<Rule> loss_broadcast(const RuleContext& context) {
-  return std::make_unique<LossBroadcast>(context);
 }
 
 }  // namespace reel::inspect

@@ -1,4 +1,4 @@
-// Rules for loops that give right answers, and waste memory or time.
+// A running total that keeps each step's graph alive.
 
 #include <map>
 
@@ -16,7 +16,12 @@ class GrowingTape final : public Rule {
  public:
   using Rule::Rule;
 
-  void pass_begin(const PassEvent&) override { visited_.clear(); }
+  void pass_begin(const PassEvent& event) override {
+    visited_.clear();
+    if (!event.is_resumed || passes_.empty()) return;
+    visited_ = std::move(passes_.back().nodes);
+    passes_.pop_back();
+  }
   void backward_begin(const BackwardEvent& event) override {
     if (!event.node.variable().defined()) visited_.push_back(event.node.sequence_nr());
     sums_.erase(event.node.sequence_nr());
@@ -29,27 +34,38 @@ class GrowingTape final : public Rule {
   }
 
   void optimizer(const OptimizerEvent& event) override {
-    if (event.kind == OptimizerEvent::Kind::step) note_step();
+    if (event.kind != OptimizerEvent::Kind::step) return;
+    note_step();
+    updated_at_ = TapeAccess::latest_sequence();
   }
 
   void op_end(const OpEvent& event) override {
     if (!has_forward_result(event)) return;
-    if (event.in_place && !event.grad_enabled) return note_step();  // as an update by hand is
-    const GradFn sum = event.outputs[0].grad_fn();
-    if (!sum || !event.grad_enabled || !is_one_of(event.op, {"add", "sub", "lerp"})) return;
+    if (event.in_place && !event.grad_enabled) {
+      if (ledger.find(event.outputs[0])) updated_at_ = TapeAccess::latest_sequence();
+      return note_step();  // as an update by hand is
+    }
+    if (!event.grad_enabled || !is_one_of(event.op, {"add", "sub", "lerp", "cat", "stack", "copy_", "fill_"}))
+      return;
+    // To ask a view for its node would rebuild that early, and so change the order in which gradients add up.
+    const Tensor base = TapeAccess::base(event.outputs[0]);
+    const GradFn sum = (base.defined() ? base : event.outputs[0]).grad_fn();
+    if (!sum) return;
     const auto terms = sum.next_functions();
     if (terms.size() < 2) return;
     const Place place = reporter.of(event.site);
-    if (joins_steps(terms[0].first, terms[1].first) || joins_steps(terms[1].first, terms[0].first)) {
-      report(place, "this total is on the tape, and so keeps the graph of every step that went into it alive",
-             remedy());
-    }
-    count_losses(sum, place);
+    const GradFn& first = terms[0].first;
+    const GradFn& last = is_one_of(event.op, {"cat", "stack"}) ? terms.back().first : terms[1].first;
+    // One loss less another only says how far it fell.
+    if (is_one_of(event.op, {"sub"}) && (!first || pass_over(first))) return;
+    if (joins_steps(first, last) || joins_steps(last, first)) complain(place);
+    if (is_one_of(sum.op(), {"add", "sub", "lerp"})) count_terms(sum, event.outputs[0], place);
   }
 
   void finish() override {
     for (const auto& [sequence, sum] : sums_) {
-      if (sum.losses < least_losses) continue;
+      if (sum.steps > 0) complain(sum.place);
+      if (sum.steps > 0 || sum.losses < least_losses) continue;
       report(
           sum.place,
           text("this total keeps the graphs of {} losses alive, and no backward has run over it", sum.losses),
@@ -62,6 +78,8 @@ class GrowingTape final : public Rule {
   static constexpr std::size_t most_ancestors = 16;
   static constexpr std::size_t most_sums = 1000;
   static constexpr int least_losses = 3;
+  /// A sum that has been carried over this many steps is not waiting for a backward.
+  static constexpr int most_steps = 50;
 
   struct Pass {
     std::vector<std::uint64_t> nodes;  ///< sorted
@@ -72,10 +90,16 @@ class GrowingTape final : public Rule {
     int losses = 0;
     Place place;
     std::string_view op = {};  ///< of the latest loss
+    int steps = 0;             ///< the updates of the weights across which it has been carried
   };
 
   std::string remedy() const {
     return text("add loss.{} or loss.detach() to it", reporter.spelled("item<double>()", "item()"));
+  }
+
+  void complain(const Place& place) {
+    report(place, "this total is on the tape, and so keeps the graph of every step that went into it alive",
+           remedy());
   }
 
   void note_step() {
@@ -124,85 +148,55 @@ class GrowingTape final : public Rule {
     return node;
   }
 
-  void count_losses(const GradFn& node, const Place& place) {
+  /// By name, or as one number that is a mean or a sum over what a layer gave.
+  static bool is_loss(const GradFn& node, const Tensor& total) {
+    const std::string_view op = node.op().name;
+    if (op.ends_with("_loss") || op.find("cross_entropy") != std::string_view::npos) return true;
+    if (total.numel() != 1 || !is_one_of(node.op(), {"mean", "sum"})) return false;
+    // Between the two there must be a comparison, or each of a model's outputs would count.
+    bool compares = false;
+    GradFn at = node;
+    for (std::size_t depth = 0; at && depth < most_ancestors; ++depth) {
+      if (is_one_of(at.op(), {"linear", "matmul", "conv1d", "conv2d"})) return compares;
+      compares = compares || is_one_of(at.op(), {"sub", "log", "log_softmax"});
+      const auto next = at.next_functions();
+      const auto found =
+          std::ranges::find_if(next, [](const auto& edge) { return static_cast<bool>(edge.first); });
+      at = found == next.end() ? nullptr : found->first;
+    }
+    return false;
+  }
+
+  void count_terms(const GradFn& node, const Tensor& total, const Place& place) {
     Sum sum{0, place};
+    int term_count = 0;
+    for (const auto& [term, result] : node.next_functions()) term_count += term ? 1 : 0;
     for (const auto& [term, result] : node.next_functions()) {
-      if (!term) continue;
-      if (const auto earlier = sums_.extract(term.sequence_nr()))
-        sum = {earlier.mapped().losses, place, earlier.mapped().op};
+      const auto earlier = sums_.find(term ? unweighted(term).sequence_nr() : 0);
+      if (earlier == sums_.end()) continue;
+      sum = earlier->second;
+      sum.place = sum.steps > 0 ? sum.place : place;
+      sum.steps += term_count > 1 && earlier->first <= updated_at_ ? 1 : 0;
+      sums_.erase(earlier);
     }
     for (const auto& [term, result] : node.next_functions()) {
       if (!term) continue;
       const GradFn inner = unweighted(term);
-      const std::string_view op = inner.op().name;
-      const bool is_loss = op.ends_with("_loss") || op.find("cross_entropy") != std::string_view::npos;
+      if (!is_loss(inner, total) || pass_over(inner)) continue;
       // Losses of several kinds are the terms of one objective, and not those of several batches.
-      if (is_loss && !pass_over(inner)) sum = {op == sum.op ? sum.losses + 1 : 1, place, op};
+      const std::string_view op = inner.op().name;
+      sum.losses = op == sum.op ? sum.losses + 1 : 1;
+      sum.op = op;
     }
-    if (sum.losses > 0) sums_[node.sequence_nr()] = sum;
+    if (sum.steps >= most_steps) complain(sum.place);
+    sums_[node.sequence_nr()] = sum;
     if (sums_.size() > most_sums) sums_.erase(sums_.begin());
   }
 
+  std::uint64_t updated_at_ = 0;  ///< the newest node when weights were last updated
   std::vector<std::uint64_t> visited_;
   std::deque<Pass> passes_;
   std::map<std::uint64_t, Sum> sums_;  ///< by node, until backward runs it
-};
-
-class HostSync final : public Rule {
- public:
-  using Rule::Rule;
-
-  void pass_end(const PassEvent& event) override {
-    if (!first_stepped_ && event.fills_leaves) ++passes_;
-  }
-  void optimizer(const OptimizerEvent& event) override {
-    if (event.kind != OptimizerEvent::Kind::step || event.parameters.empty()) return;
-    // Where several optimizers take turns, one of them counts the steps.
-    const void* stepped = &event.parameters[0].state();
-    if (!first_stepped_ || ++others_steps_ > most_optimizers) first_stepped_ = stepped;
-    if (stepped != first_stepped_) return;
-    others_steps_ = 0;
-    ++steps_;
-  }
-
-  void host_read(const Tensor& tensor, Site site) override {
-    if (!tensor.device().is_cpu()) note_read(tensor.device(), site);
-  }
-  void op_end(const OpEvent& event) override {
-    if (!has_forward_result(event) || !is_one_of(event.op, {"to", "copy_"})) return;
-    const Device source = event.inputs.back()->device();
-    if (!source.is_cpu() && event.outputs[0].device().is_cpu()) note_read(source, event.site);
-  }
-
- private:
-  static constexpr int least_steps = 3;
-  static constexpr int most_optimizers = 8;
-
-  struct Streak {
-    std::int64_t last_step = -1;
-    int length = 0;
-  };
-
-  void note_read(Device device, Site site) {
-    const Place place = reporter.of(site);
-    const std::int64_t step = first_stepped_ ? steps_ : passes_;
-    Streak& streak = streaks_[{place.file, place.line}];
-    if (streak.last_step == step) return;
-    streak = {step, streak.last_step == step - 1 ? streak.length + 1 : 1};
-    if (streak.length < least_steps) return;
-    report(place,
-           text("a value is read from {} on every step, and each read waits until the device has "
-                "finished all its work",
-                device),
-           "add the values up on the device, with detach(), and read the total every hundred steps or at the "
-           "end of the epoch");
-  }
-
-  const void* first_stepped_ = nullptr;
-  int others_steps_ = 0;
-  std::int64_t steps_ = 0;
-  std::int64_t passes_ = 0;  ///< stand for steps, where there is no optimizer
-  std::map<std::pair<std::string_view, int>, Streak> streaks_;
 };
 
 }  // namespace
@@ -210,6 +204,5 @@ class HostSync final : public Rule {
 std::unique_ptr<Rule> growing_tape(const RuleContext& context) {
   return std::make_unique<GrowingTape>(context);
 }
-std::unique_ptr<Rule> host_sync(const RuleContext& context) { return std::make_unique<HostSync>(context); }
 
 }  // namespace reel::inspect
