@@ -10,6 +10,12 @@
 namespace reel::eval {
 namespace {
 
+std::string times(int count, const std::string& piece) {
+  std::string whole;
+  for (int i = 0; i < count; ++i) whole += piece;
+  return whole;
+}
+
 TEST_CASE("the functions for models take PyTorch's keywords") {
   const std::string x = "x = torch.tensor([[[-2., 4., 1., 3.]]]); ";
   CHECK_EQ(shown(x + "F.leaky_relu(x, 0.5, inplace=True); x"), "tensor([[[-1.,  4.,  1.,  3.]]])");

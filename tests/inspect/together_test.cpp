@@ -2,6 +2,7 @@
 
 #include "checking.hpp"
 #include "reel/inspect/inspect.hpp"
+#include "reel/inspect/script.hpp"
 
 namespace reel::inspect::test {
 namespace {
@@ -75,6 +76,34 @@ TEST_CASE("two checkers let go of what the program has dropped" * reel::test::cp
   const std::int64_t before = allocator(Device()).stats().live_bytes;
   for (int i = 0; i < 100; ++i) train_another();
   CHECK_LT(allocator(Device()).stats().live_bytes, before + (30 << 20));
+}
+
+TEST_CASE("the checker leaves the order of nodes as it is, also behind writes through views") {
+  const auto order = [] {
+    const Tensor base = ones({2, 2}, {.requires_grad = true}) * 2;
+    const Tensor row = label("row", base.select(0, 0));
+    label("row", row.add_(1));
+    const Tensor first = base.exp();
+    const Tensor second = row.log();
+    std::string names;
+    for (Stepper stepper(first.sum() + second.sum()); !stepper.done();) names += stepper.step().node.name();
+    return names;
+  };
+  const std::string plain = order();
+  const Expected nothing;
+  CHECK_EQ(order(), plain);
+}
+
+TEST_CASE("an interpreted program that reads from a GPU in each step is told so once") {
+  Checker checker({.on_finding = [](const Finding&) {}});
+  const Tensor w = ones({2}, {.requires_grad = true});
+  for (int line = 1; line <= 5; ++line) {
+    at_script_line(line);
+    const Tensor loss = w.sum();
+    loss.backward();
+    loss.item<float>();
+  }
+  CHECK_EQ(checker.findings().size(), reel::test::by_device(0, 1));
 }
 
 TEST_CASE("asking for the findings changes none") {

@@ -69,6 +69,8 @@ TEST_CASE("the checker finds only the mistakes that a lesson makes on purpose") 
                                                    {"5_accumulation", "missing-zero-grad"},
                                                    {"8_loss_scaling", "fp16-without-scaler"}};
   for (const Answer answer : {Answer::shipped, Answer::solution}) {
+    // Only a right answer gets as far as the scale that is meant to overflow.
+    if (answer == Answer::solution) on_purpose["8_loss_scaling"] += " non-finite";
     for (const Attempt& attempt : attempts_with(answer)) {
       reel::inspect::Checker checker({.on_finding = [](const reel::inspect::Finding&) {}});
       verdict_on(attempt);
@@ -76,7 +78,7 @@ TEST_CASE("the checker finds only the mistakes that a lesson makes on purpose") 
       std::string report;
       checker.finish();
       for (const reel::inspect::Finding& finding : checker.findings()) {
-        rules += finding.rule;
+        rules += (rules.empty() ? "" : " ") + finding.rule;
         report += to_string(finding) + '\n';
       }
       INFO(attempt.lesson, ": ", report);

@@ -108,9 +108,9 @@ class UnscaledInput final : public Rule {
 
   /// Null if the op is no layer. A bare product is one when just one factor is being learnt.
   const Tensor* data_of_layer(const OpEvent& event) const {
-    // A fixed filter, such as a blur, is none.
-    if (is_one_of(event.op, {"conv1d", "conv2d"}) && !event.inputs[1]->requires_grad() &&
-        !reporter.is_in_module())
+    // A fixed filter that makes an image again, such as a blur, is none.
+    if (is_one_of(event.op, {"conv1d", "conv2d"}) && event.inputs[1]->size(0) <= 3 &&
+        !event.inputs[1]->requires_grad() && !reporter.is_in_module())
       return nullptr;
     if (is_one_of(event.op, {"linear", "conv1d", "conv2d", "conv_transpose2d"})) return event.inputs[0];
     if (!is_one_of(event.op, {"matmul"})) return nullptr;
