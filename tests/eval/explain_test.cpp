@@ -85,6 +85,8 @@ TEST_CASE("a variable keeps its name through assignments and writes") {
 TEST_CASE("the differences blame no right gradient") {
   const std::string zero = "x = torch.zeros(1, requires_grad=True)\n";
   check_says(zero + "x ** 3", {"they agree"});
+  for (const char* steep : {"1 / (x + 1e-3)", "(x * 1000 + 1).sin()", "(x + 1e-4).abs()"})
+    check_says(zero + steep, {"they agree"});
   check_says(zero + "x.sign() + x", {"a kink or a jump"});
   check_says(zero + "((torch.tensor([1., -2.]) * x).relu() * torch.tensor([1., -1.])).sum()",
              {"a kink or a jump"});

@@ -80,7 +80,8 @@ class Differ {
   struct Slope {
     double central;
     Verdict verdict;
-    double gap = 0;  ///< between the slopes on the two sides, less what rounding may add
+    double gap = 0;    ///< between the slopes on the two sides
+    double noise = 0;  ///< what rounding may add to a slope
   };
 
   /// A power of two that balances rounding against curvature.
@@ -93,6 +94,7 @@ class Differ {
   /// agreement needs two steps that tell the same.
   Slope settled_slope(Nudge nudge, double gradient, double largest) const {
     Slope slope = slope_for(nudge, gradient, largest);
+    std::optional<Slope> kink;
     for (int attempt = 0; attempt < 5 && slope.verdict != Verdict::agree; ++attempt) {
       nudge.by /= 8;
       const Slope finer = slope_for(nudge, gradient, largest);
@@ -102,16 +104,15 @@ class Differ {
       const double extrapolated = finer.central + (finer.central - slope.central) / 63;
       if (finer.verdict == Verdict::agree) return finer;
       if (std::abs(extrapolated - gradient) < error / 1000) return {extrapolated, Verdict::agree};
-      if (slope.gap > error / 2 && finer.gap > slope.gap / 2) return {slope.central, Verdict::kink};
-      if (std::abs(finer.central) > 6 * std::abs(slope.central))
-        return {slope.central, Verdict::kink};  // a jump
-      if (slope.verdict == Verdict::differ && std::abs(finer.central - slope.central) < error / 10) {
-        if (finer.gap < error / 10) return slope;
-        if (finer.gap > slope.gap / 2) return {slope.central, Verdict::kink};
-      }
+      const bool is_steady = std::abs(finer.central - slope.central) < error / 10;
+      if (is_steady && slope.verdict == Verdict::differ && finer.gap < error / 2) return slope;
+      // A finer step may yet pass the kink by.
+      const bool jumps = std::abs(finer.central) > 6 * std::abs(slope.central);
+      const bool stays_bent = slope.gap > error / 2 && finer.gap > std::max(slope.gap / 2, 4 * finer.noise);
+      if (!kink && (jumps || stays_bent)) kink = {slope.central, Verdict::kink};
       slope = finer;
     }
-    return {slope.central, slope.verdict == Verdict::agree ? Verdict::agree : Verdict::unclear};
+    return slope.verdict == Verdict::agree ? slope : kink.value_or(Slope{slope.central, Verdict::unclear});
   }
 
   Slope slope_for(const Nudge& up, double gradient, double largest) const {
@@ -134,7 +135,7 @@ class Differ {
       const bool is_zero = largest <= noise / 100 && noise < 1e-3;
       return {central, noise <= size / 100 || is_zero ? Verdict::agree : Verdict::unclear};
     }
-    return {central, Verdict::differ, std::max(0.0, std::abs(left - right) - tolerance - 4 * noise)};
+    return {central, Verdict::differ, std::abs(left - right), noise};
   }
 
   const std::function<Tensor()>& function_;
