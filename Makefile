@@ -5,11 +5,15 @@
 #   make test       run the tests
 #   make test-page  drive the page of reel explain in Chromium
 #   make sanitize   run them under AddressSanitizer and UBSan
+#   make test-threads  run the tests of concurrent use under ThreadSanitizer
+#   make test-arm64 cross-compile the kernels' tests, and run them on NEON under qemu
 #   make emulated   build build/bin/reel-emulated and the tests that run CUDA code on the CPU
 #   make gpu-bundle pack build/gpu-bundle, which checks and times reel on a machine with a GPU
 #   make gpu-rehearsal  pack it with the emulator in place of CUDA, and run it here
 #   make interop    check reel against PyTorch, NumPy, scikit-learn and others (fetches two models from Hugging Face)
 #   make conformance  check reel eval against recorded answers of PyTorch, where they are at hand
+#   make package    make build/reel_VERSION_ARCH.deb
+#   make test-package  use that, the installed library and a fetched one from outside the checkout
 #   make fuzz       fuzz the file readers and the program parser (FUZZ_SECONDS=..., FUZZ_TARGETS=...)
 #   make bench      time reel beside PyTorch, LibTorch, JAX and oneDNN (BENCH_ARGS=--help for options)
 #   make bench-csv  time the loading of a large table beside pandas
@@ -41,12 +45,14 @@ has_nvcc = $(or $(shell command -v nvcc),$(wildcard /usr/local/cuda/bin/nvcc),$(
 # /dev/dxg is the GPU under WSL.
 has_gpu = $(wildcard /dev/nvidia[0-9]* /dev/dxg)
 
-# $(call build,TARGETS). Our MAKEFLAGS would confuse a folder that is itself built by make.
-build = MAKEFLAGS= MAKELEVEL= cmake --build $(BUILD) --config Release --parallel $(JOBS) --target $(1)
+only_libraries = -DREEL_BUILD_APPS=OFF -DREEL_BUILD_BENCH=OFF
+
+# $(call build,TARGETS[,FOLDER]). Our MAKEFLAGS would confuse a folder that is itself built by make.
+build = MAKEFLAGS= MAKELEVEL= cmake --build $(or $(2),$(BUILD)) --config Release --parallel $(JOBS) --target $(1)
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all run test test-page emulated gpu-bundle gpu-programs gpu-rehearsal sanitize interop conformance fuzz bench \
+.PHONY: all run test test-page test-threads test-arm64 package test-package emulated gpu-bundle gpu-programs gpu-rehearsal sanitize interop conformance fuzz bench \
         bench-csv peers format lint check-all clean configure packages packages-data packages-onednn packages-emulator
 
 all: configure
@@ -66,6 +72,14 @@ test-page: configure
 	@$(install) browser
 	@$(call build,reel-cli)
 	@scripts/test-page.sh "$(abspath $(BUILD))/bin/reel"
+
+package: configure
+	@$(install) package
+	@$(call build,reel-cli)
+	cd $(BUILD) && cpack
+
+test-package: packages-data package
+	@$(first_choices) MAKEFLAGS= MAKELEVEL= JOBS=$(JOBS) scripts/test-package.sh $(BUILD)
 
 emulated: packages-emulator configure
 	@$(if $(has_nvcc),,echo "reel: the emulator needs CUDA's headers, and nvcc was not found" >&2; exit 2)
@@ -90,6 +104,19 @@ gpu-rehearsal: emulated
 sanitize:
 	@UBSAN_OPTIONS=print_stacktrace=1 $(MAKE) test BUILD=$(BUILD)-sanitize \
 	  CMAKE_ARGS="-DREEL_SANITIZE=ON -DREEL_BUILD_BENCH=OFF $(CMAKE_ARGS)"
+
+# ThreadSanitizer's map of the address space does not fit the randomised layout of newer kernels.
+test-threads:
+	@$(MAKE) configure BUILD=$(BUILD)-threads CMAKE_ARGS="-DREEL_SANITIZE=thread $(only_libraries) $(CMAKE_ARGS)"
+	@$(call build,test-library,$(BUILD)-threads)
+	setarch -R $(BUILD)-threads/bin/test-library
+
+test-arm64:
+	@$(install) build arm64
+	@$(MAKE) configure BUILD=$(BUILD)-arm64 CMAKE_ARGS="--toolchain $(CURDIR)/cmake/arm64.cmake \
+	  -DREEL_ARM64_ROOT=$$(scripts/arm64-libraries.sh) -DREEL_CUDA=OFF $(only_libraries) $(CMAKE_ARGS)"
+	@$(call build,test-core test-kernels,$(BUILD)-arm64)
+	ctest --test-dir $(BUILD)-arm64 -R '^(core|kernels)$$' --output-on-failure --no-tests=error --parallel $(JOBS)
 
 interop: packages-data configure
 	@$(call build,reel-cli convert-tensors convert-image run-optimizer run-scaler run-module examples)
@@ -125,8 +152,8 @@ lint: packages-emulator
 	@$(install) build python onednn clang lint
 	@JOBS=$(JOBS) scripts/lint.sh $(FILES)
 
-# Clang, in a build without CUDA; then the CUDA back end for every architecture.
-check-all:
+# Then Clang, in a build without CUDA; and the CUDA back end for every architecture.
+check-all: test-threads test-arm64 test-package
 	@$(install) clang
 	@$(MAKE) test BUILD=$(BUILD)-clang \
 	  CMAKE_ARGS="-DCMAKE_CXX_COMPILER=clang++-19 -DREEL_WARNINGS_AS_ERRORS=ON -DREEL_CUDA=OFF $(CMAKE_ARGS)"
@@ -135,7 +162,8 @@ check-all:
 	  echo "reel: nvcc was not found, so the CUDA back end is not built")
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-clang $(BUILD)-cuda $(BUILD)-fuzz build-lint
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-clang $(BUILD)-cuda $(BUILD)-fuzz $(BUILD)-threads $(BUILD)-arm64 \
+	  build-lint
 
 configure: packages
 	@$(first_choices) cmake -S . -B $(BUILD) --log-level=WARNING $(for_this_goal) $(CMAKE_ARGS) >&2

@@ -13,6 +13,8 @@ function(reel_layer name)
   add_library(reel_${name} ${sources})
   add_library(reel::${name} ALIAS reel_${name})
   reel_compile_options(reel_${name})
+  # Sources stay compatible from release to release, and binaries need not.
+  set_target_properties(reel_${name} PROPERTIES SOVERSION ${PROJECT_VERSION})
   target_include_directories(reel_${name} PUBLIC $<BUILD_INTERFACE:${root}/include> PRIVATE ${root}/src)
 
   add_library(reel_${name}_internal INTERFACE)

@@ -10,6 +10,7 @@
 #include "reel/core/cuda_runtime.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/core/huge_pages.hpp"
+#include "reel/core/memory_cache.hpp"
 #include "reel/core/poison.hpp"
 #include "reel/core/pool.hpp"
 #include "size_classes.hpp"
@@ -49,11 +50,7 @@ class CpuAllocator final : public Allocator {
     live_.fetch_sub(static_cast<std::int64_t>(bytes), std::memory_order_relaxed);
     if (bytes <= detail::largest_pooled) {
       detail::pool_free(block, bytes);
-    } else if (detail::caches_blocks) {
-      const std::lock_guard lock(mutex_);
-      lists_[size_class(bytes)].push(block);
-      cached_ += static_cast<std::int64_t>(class_bytes(size_class(bytes)));
-    } else {
+    } else if (!detail::caches_blocks || !keep(block, size_class(bytes))) {
       std::free(block);
     }
   }
@@ -70,6 +67,16 @@ class CpuAllocator final : public Allocator {
   }
 
  private:
+  /// False if the cache is full.
+  bool keep(void* block, int index) {
+    const auto block_bytes = static_cast<std::int64_t>(class_bytes(index));
+    const std::lock_guard lock(mutex_);
+    if (cached_ + block_bytes > get_cache_limit()) return false;
+    lists_[index].push(block);
+    cached_ += block_bytes;
+    return true;
+  }
+
   void* allocate_large(std::size_t bytes) {
     const int index = size_class(bytes);
     const std::size_t block_bytes = detail::caches_blocks ? class_bytes(index) : bytes;

@@ -18,11 +18,10 @@ Generator& default_generator() {
 
 void manual_seed(std::uint64_t seed) { default_generator().manual_seed(seed); }
 
-detail::GeneratorScope::GeneratorScope(RandomState state)
-    : outer_(std::exchange(scoped_generator, &generator_)) {
+GeneratorScope::GeneratorScope(RandomState state) : outer_(std::exchange(scoped_generator, &generator_)) {
   generator_.set_state(state);
 }
 
-detail::GeneratorScope::~GeneratorScope() { scoped_generator = outer_; }
+GeneratorScope::~GeneratorScope() { scoped_generator = outer_; }
 
 }  // namespace reel

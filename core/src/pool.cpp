@@ -1,7 +1,10 @@
 #include "reel/core/pool.hpp"
 
+#include <algorithm>
 #include <new>
 
+#include "own_pool.hpp"
+#include "reel/core/memory_cache.hpp"
 #include "reel/core/prefetch.hpp"
 #include "size_classes.hpp"
 
@@ -16,25 +19,24 @@ constexpr std::align_val_t alignment{block_alignment};
 struct ThreadPool {
   FreeList lists[size_class(largest_pooled) + 1];
   std::ptrdiff_t room = 0;  // bytes that it may still keep: none until it is open, and none once closed
-  bool opened = false;
+  std::ptrdiff_t capacity = -1;
+  bool is_closed = false;
 };
 constinit thread_local ThreadPool pool;
 
 struct CloseAtThreadExit {
   ~CloseAtThreadExit() {
-    pool.room = 0;
-    for (FreeList& list : pool.lists) {
-      while (!list.empty()) ::operator delete(list.pop(), alignment);
-    }
+    pool.is_closed = true;
+    empty_own_pool();
   }
 };
 
+std::ptrdiff_t allowed_capacity() {
+  return pool.is_closed ? 0 : std::min<std::ptrdiff_t>(most_kept_bytes, get_cache_limit());
+}
+
 [[gnu::noinline]] void* allocate_new(std::size_t bytes) {
-  if (!pool.opened) {
-    thread_local const CloseAtThreadExit closer;
-    pool.opened = true;
-    pool.room = most_kept_bytes;
-  }
+  if (pool.capacity != allowed_capacity()) empty_own_pool();
   return ::operator new(bytes, alignment);
 }
 
@@ -56,6 +58,16 @@ struct CloseAtThreadExit {
 bool is_small(std::size_t bytes) { return caches_blocks && bytes > 0 && bytes <= 512; }
 
 }  // namespace
+
+void empty_own_pool() {
+  if (pool.capacity < 0) {
+    thread_local const CloseAtThreadExit closer;
+  }
+  for (FreeList& list : pool.lists) {
+    while (!list.empty()) ::operator delete(list.pop(), alignment);
+  }
+  pool.room = pool.capacity = allowed_capacity();
+}
 
 void* pool_allocate(std::size_t bytes) {
   if (is_small(bytes)) return take(size_class(bytes));

@@ -2,11 +2,15 @@
 
 #include <utility>
 
+#include "reel/kernels/runtime.hpp"
+#include "reel/kernels/thread_limit.hpp"
+
 namespace reel::detail {
 
 Prefetcher::Prefetcher(std::function<FetchedBatch(std::int64_t)> fetch, std::int64_t first, std::int64_t end,
                        std::int64_t depth)
-    : thread_([this, fetch = std::move(fetch), first, end, depth] {
+    : thread_([this, fetch = std::move(fetch), first, end, depth, threads = get_num_threads()] {
+        const ThreadLimit inherited(threads);
         for (std::int64_t batch = first; batch < end && wait_for_room(depth); ++batch) {
           FetchedBatch fetched = fetch(batch);
           const std::lock_guard lock(mutex_);

@@ -127,7 +127,7 @@ Replayed replay(const std::function<Tensor()>& function, const Trace& trace, con
   try {
     const detail::RestoreModes restore;
     detail::modes.observers = nullptr;  // a profiler or checker around `explain` sees the first run alone
-    const detail::GeneratorScope same_numbers(random);
+    const GeneratorScope same_numbers(random);
     const ObserverScope scope(replayer);
     const Tensor result = function();
     if (!pass.is_programs_own) result.backward();

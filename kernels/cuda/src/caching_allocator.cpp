@@ -6,6 +6,7 @@
 
 #include "context.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/core/memory_cache.hpp"
 #include "reel/core/poison.hpp"
 
 namespace reel::kernels::cuda {
@@ -40,6 +41,8 @@ void* CachingAllocator::allocate(std::size_t bytes) {
 
   const std::lock_guard lock(mutex_);
   void* block = take_cached(usual);
+  // Freeing waits for the device and can fail, so the limit is kept here and not when a tensor goes.
+  if (stats_.cached_bytes > get_cache_limit()) release_cached();
   if (!block) block = take_new(usual);
   if (!block) {
     const std::int64_t cached = stats_.cached_bytes;

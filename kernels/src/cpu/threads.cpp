@@ -8,6 +8,8 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <thread>
+#include <vector>
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -15,6 +17,7 @@
 
 #include "reel/core/fail.hpp"
 #include "reel/kernels/runtime.hpp"
+#include "reel/kernels/thread_limit.hpp"
 
 namespace reel {
 namespace kernels::cpu {
@@ -22,6 +25,7 @@ namespace {
 
 constexpr int most_threads = 256;
 std::atomic<int> chosen_threads{0};  // 0 until someone asks
+constinit thread_local int scope_limit = most_threads;
 
 #if defined(__x86_64__)
 using FloatMode = unsigned;
@@ -56,7 +60,7 @@ class FloatModeScope {
 };
 
 /// Each calling thread has an arena of its own, so that none waits for another's kernel.
-tbb::task_arena& arena_of(int threads) {
+[[maybe_unused]] tbb::task_arena& arena_of(int threads) {
   thread_local std::optional<tbb::task_arena> arena;
   if (!arena || arena->max_concurrency() != threads) arena.emplace(threads);
   return *arena;
@@ -89,7 +93,14 @@ void run_workers(std::int64_t pieces, Subnormals subnormals, void (*work)(const 
     work(context, own);
   };
   if (workers == 1) return run(0);
+#ifdef REEL_THREAD_SANITIZER
+  // It cannot see how a oneTBB that was built without it hands work over.
+  std::vector<std::jthread> others;
+  for (int worker = 1; worker < workers; ++worker) others.emplace_back(run, worker);
+  run(0);
+#else
   arena_of(threads).execute([&] { tbb::parallel_for(0, workers, run, tbb::simple_partitioner()); });
+#endif
 }
 
 std::byte* scratch() {
@@ -105,8 +116,15 @@ std::byte* scratch() {
 int get_num_threads() {
   using kernels::cpu::chosen_threads;
   if (chosen_threads.load(std::memory_order_relaxed) == 0) set_num_threads(tbb::info::default_concurrency());
-  return chosen_threads.load(std::memory_order_relaxed);
+  return std::min(chosen_threads.load(std::memory_order_relaxed), kernels::cpu::scope_limit);
 }
+
+ThreadLimit::ThreadLimit(int count) : outer_(kernels::cpu::scope_limit) {
+  if (count < 1) fail("ThreadLimit: {} threads cannot do any work; give 1 or more", count);
+  kernels::cpu::scope_limit = std::min(count, outer_);
+}
+
+ThreadLimit::~ThreadLimit() { kernels::cpu::scope_limit = outer_; }
 
 void set_num_threads(int count) {
   if (count < 1) fail("set_num_threads: {} threads cannot do any work; give 1 or more", count);

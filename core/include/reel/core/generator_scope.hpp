@@ -2,11 +2,13 @@
 
 #include "reel/core/generator.hpp"
 
-namespace reel::detail {
+namespace reel {
 
-/// Gives this thread a default generator of its own, until the end of the scope.
+/// Gives this thread a default generator of its own, until the end of the scope. What it draws, and its
+/// `manual_seed`, then neither depend on other threads nor disturb them.
 class GeneratorScope {
  public:
+  [[nodiscard]] explicit GeneratorScope(std::uint64_t seed) : GeneratorScope(RandomState{seed, 0}) {}
   [[nodiscard]] explicit GeneratorScope(RandomState state);
   GeneratorScope(const GeneratorScope&) = delete;
   GeneratorScope& operator=(const GeneratorScope&) = delete;
@@ -17,4 +19,4 @@ class GeneratorScope {
   Generator* outer_;
 };
 
-}  // namespace reel::detail
+}  // namespace reel

@@ -1,0 +1,26 @@
+# A user's project. scripts/test-package.sh builds it outside the checkout.
+cmake_minimum_required(VERSION 3.25)
+project(host LANGUAGES CXX)
+
+set(flags "${CMAKE_CXX_FLAGS};${CMAKE_CXX_STANDARD};${CMAKE_BUILD_TYPE}")
+if(REEL_URL)
+  include(FetchContent)
+  FetchContent_Declare(reel GIT_REPOSITORY ${REEL_URL} GIT_TAG ${REEL_TAG})
+  FetchContent_MakeAvailable(reel)
+else()
+  find_package(reel 0.1 REQUIRED COMPONENTS nn experiment)
+  add_executable(beside_others beside_others.cpp)
+  target_link_libraries(beside_others PRIVATE reel::reel reel::experiment reel::cuda)
+endif()
+
+if(NOT flags STREQUAL "${CMAKE_CXX_FLAGS};${CMAKE_CXX_STANDARD};${CMAKE_BUILD_TYPE}")
+  message(FATAL_ERROR "reel has changed the host's flags")
+endif()
+foreach(target reel-cli reel-bench test-core spdlog::spdlog nlohmann_json::nlohmann_json fmt::fmt)
+  if(TARGET ${target})
+    message(FATAL_ERROR "reel has left the target ${target} in the host's project")
+  endif()
+endforeach()
+
+add_executable(train train.cpp)
+target_link_libraries(train PRIVATE reel::reel)
