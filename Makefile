@@ -152,7 +152,7 @@ lint: packages-emulator
 	@$(install) build python onednn clang lint
 	@JOBS=$(JOBS) scripts/lint.sh $(FILES)
 
-# Then Clang, in a build without CUDA; and the CUDA back end for every architecture.
+# After those three: Clang, in a build without CUDA; and the CUDA back end for every architecture.
 check-all: test-threads test-arm64 test-package
 	@$(install) clang
 	@$(MAKE) test BUILD=$(BUILD)-clang \

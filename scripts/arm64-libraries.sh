@@ -4,7 +4,7 @@
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
-mapfile -t packages < <(awk '$1 == "build" && $2 ~ /-dev$/ { print $2 }' scripts/packages.txt)
+mapfile -t packages < <(awk '$1 == "build" && $2 ~ /-dev$/ { print $2 }' "$root/scripts/packages.txt")
 folder=$cache/arm64-$(echo "${packages[*]}" | cksum | cut -d' ' -f1)
 
 if [[ ! -d $folder ]]; then
