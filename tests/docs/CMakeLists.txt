@@ -1,7 +1,7 @@
 # The C++ blocks of these pages are compiled and run; extract.cmake says how a page is read.
 set(pages README.md docs/tensors.md docs/autograd.md docs/nn.md docs/pytorch.md docs/files.md docs/data.md
           docs/training.md docs/amp.md docs/loss-scaling.md docs/gpu.md docs/profiling.md docs/tables.md
-          docs/images.md docs/checker.md docs/explain.md)
+          docs/images.md docs/checker.md docs/explain.md docs/embedding.md)
 set(libraries reel::reel)
 if(TARGET reel::experiment)
   list(APPEND pages docs/runner.md)
