@@ -7,6 +7,7 @@ option(REEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(REEL_SANITIZE "Build with AddressSanitizer and UBSan, for one SIMD target" OFF)
 option(REEL_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(REEL_MPI "Train on several processes, if MPI is found" ON)
 set(REEL_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING
     "The cards to compile for, as in CUDA_ARCHITECTURES; with none, only the emulator's tests use CUDA")
 
@@ -26,6 +27,7 @@ foreach(layer IN LISTS reel_layers)
   target_link_libraries(reel INTERFACE reel::${layer})
 endforeach()
 add_subdirectory(kernels/cuda)
+add_subdirectory(distributed)
 
 if(REEL_BUILD_APPS OR REEL_BUILD_TESTS)
   add_subdirectory(apps/selftest)

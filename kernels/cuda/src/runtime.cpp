@@ -8,6 +8,7 @@
 #include "cuda_backend.hpp"
 #include "reel/core/cuda_runtime.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/core/pinned_memory.hpp"
 #include "reel/kernels/cuda.hpp"
 #include "shared_library.hpp"
 
@@ -62,7 +63,7 @@ struct Card {
   std::once_flag tried;
 };
 
-class Runtime final : public detail::CudaRuntime {
+class Runtime final : public detail::CudaRuntime, public detail::PinnedMemory {
  public:
   Runtime() {
     int count = 0;
@@ -96,6 +97,14 @@ class Runtime final : public detail::CudaRuntime {
   void report_faults() override {
     for (const auto& card : cards_) card->context.faults.report_if_checked();
   }
+
+  void* allocate_pinned(std::size_t bytes, int index) override {
+    context(index).stream();  // or the driver would open device 0 for it
+    void* block = nullptr;
+    check(cudaMallocHost(&block, bytes), "pinning some of the host's memory");
+    return block;
+  }
+  void free_pinned(void* block) noexcept override { cudaFreeHost(block); }
 
  private:
   std::string why_none_;
