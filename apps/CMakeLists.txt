@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(reel_cli OBJECT ${sources})
 reel_compile_options(reel_cli UNOPTIMIZED)
 target_link_libraries(reel_cli PRIVATE reel::eval reel::experiment reel::selftest reel_data_internal
-                      CLI11::CLI11 TBB::tbb)
+                      reel_distributed_internal CLI11::CLI11 TBB::tbb)
 
 set(build "$<CONFIG>, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 string(APPEND build ", ${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR}")

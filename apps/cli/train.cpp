@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 
 #include "commands.hpp"
+#include "ranks.hpp"
 #include "reel/experiment/starter_config.hpp"
 #include "reel/experiment/sweep.hpp"
 #include "signals.hpp"
@@ -58,28 +60,47 @@ void throw_if_interrupted(const Json& result, const fs::path& folder) {
               " --resume");
 }
 
+std::string train_this_rank(const TrainArguments& arguments) {
+  std::optional<experiment::Experiment> prepared;
+  if (!succeeds_on_every_rank(
+          [&] { prepared.emplace(blame_input([&] { return prepare(read_config(arguments)); })); }))
+    return "";
+  if (arguments.dry_run) {
+    if (!is_first_rank()) return "";
+    tell(prepared->data.notes);
+    tell(prepared->warnings, "warning: ");
+    return dry_run(std::move(*prepared));
+  }
+  catch_stop_signals();
+  // The folder comes last, so that bad input leaves none behind.
+  fs::path folder;
+  const auto make_folder = [&] {
+    RunFolder claimed = blame_input([&] { return claim_folder(arguments); });
+    folder = claimed.path();
+    return claimed;
+  };
+  Json::Object result = blame_input<experiment::ConfigError>([&] {
+                          return blame_input<experiment::ResumeError>([&] {
+                            return train_data_parallel(*prepared, make_folder, train_options(arguments));
+                          });
+                        }).object();
+  if (!is_first_rank()) return "";
+  throw_if_interrupted(result, folder);
+  result.insert(result.begin(), {"run", folder.string()});
+  return to_pretty_string(Json(result)) + "\n";
+}
+
 }  // namespace
 
 std::string train(const TrainArguments& arguments) {
   const tbb::global_control allowance = allow_any_threads();
-  experiment::Experiment prepared = blame_input([&] { return prepare(read_config(arguments)); });
-  if (arguments.dry_run) {
-    tell(prepared.data.notes);
-    tell(prepared.warnings, "warning: ");
-    return dry_run(std::move(prepared));
-  }
-  catch_stop_signals();
-  // The folder comes last, so that bad input leaves none behind.
-  const RunFolder folder = blame_input([&] { return claim_folder(arguments); });
-  Json::Object result = blame_input<experiment::ResumeError>([&] {
-                          return experiment::train(prepared, folder, train_options(arguments));
-                        }).object();
-  throw_if_interrupted(result, folder.path());
-  result.insert(result.begin(), {"run", folder.path().string()});
-  return to_pretty_string(Json(result)) + "\n";
+  return run_as_rank([&] { return train_this_rank(arguments); });
 }
 
 std::string sweep(const TrainArguments& arguments) {
+  if (!runs_alone("a sweep runs in one process; start it without mpirun, or give each point its own mpirun "
+                  "reel train --set"))
+    return "";
   const tbb::global_control allowance = allow_any_threads();
   const experiment::Config config = blame_input([&] { return read_config(arguments); });
   const auto usual_folder = arguments.resume ? experiment::latest_folder : experiment::unused_folder;

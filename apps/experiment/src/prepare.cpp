@@ -21,6 +21,7 @@
 #include "random_streams.hpp"
 #include "reel/core/allocator.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/distributed/process_group.hpp"
 #include "reel/experiment/experiment.hpp"
 #include "reel/kernels/runtime.hpp"
 
@@ -28,8 +29,12 @@ namespace reel::experiment {
 namespace {
 
 Device parse_device(const std::string& name) {
+  // A GPU that is not named by its number is the rank's own.
+  if (name == "auto") return distributed::local_device();
+  if (name == "cuda" && distributed::get_world_size() > 1 && distributed::local_device().is_cuda())
+    return distributed::local_device();
   try {
-    return name == "auto" ? Device::best() : Device(name);
+    return Device(name);
   } catch (const Error&) {
     fail("'{}' is not a device; use auto, cpu, cuda or cuda:N", name);  // Device knows no "auto"
   }

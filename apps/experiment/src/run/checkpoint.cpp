@@ -26,13 +26,12 @@ std::string checksum_of(const StateDict& tensors, const std::string& config) {
 
 /// Calls `visit(prefix, part)` for each part that has a `state_dict`.
 template <class AnyExperiment, class Visit>
-void for_each_part(AnyExperiment& experiment, BestWeights& best, const Visit& visit) {
+void for_each_part(AnyExperiment& experiment, const Visit& visit) {
   visit("model.", *experiment.model);
   visit("optimizer.", *experiment.optimizer);
   if (experiment.schedule.each_step) visit("schedule.", *experiment.schedule.each_step);
   if (experiment.schedule.each_validation) visit("plateau.", *experiment.schedule.each_validation);
   visit("scaler.", experiment.scaler);
-  visit("best.", best);
 }
 
 /// Calls `visit(name, number)`.
@@ -58,6 +57,18 @@ std::uint32_t checksum_of(const Dataset& dataset) {
   return checksum;
 }
 
+StateDict trained_state(const Experiment& experiment) {
+  StateDict tensors;
+  for_each_part(experiment,
+                [&](const char* prefix, const auto& part) { tensors.update(part.state_dict(), prefix); });
+  return tensors;
+}
+
+void load_trained_state(Experiment& experiment, const StateDict& tensors) {
+  for_each_part(experiment,
+                [&](const char* prefix, auto& part) { part.load_state_dict(tensors.under(prefix)); });
+}
+
 void save_checkpoint(const Experiment& experiment, TrainingState& state, const std::filesystem::path& file) {
   const RandomState random = default_generator().get_state();
   StateDict tensors{{"seconds", tensor(state.seconds, {.dtype = float64})},
@@ -66,8 +77,8 @@ void save_checkpoint(const Experiment& experiment, TrainingState& state, const s
                     {"random.seed", tensor(static_cast<std::int64_t>(random.seed))},
                     {"random.offset", tensor(static_cast<std::int64_t>(random.offset))}};
   for_each_count(state, [&](const char* name, std::int64_t count) { tensors.set(name, tensor(count)); });
-  for_each_part(experiment, state.best,
-                [&](const char* prefix, const auto& part) { tensors.update(part.state_dict(), prefix); });
+  tensors.update(trained_state(experiment));
+  tensors.update(state.best.state_dict(), "best.");
   const std::string config = to_string(experiment.config);
   data::save(tensors, file,
              {.metadata = {{version_key, std::to_string(checkpoint_format_version)},
@@ -100,8 +111,8 @@ TrainingState Checkpoint::restore(Experiment& experiment) const {
                       .data_checksum = static_cast<std::uint32_t>(count("data_checksum"))};
   state.losses.set_state(tensors_.at("losses"));
   for_each_count(state, [&](const char* name, std::int64_t& number) { number = count(name); });
-  for_each_part(experiment, state.best,
-                [&](const char* prefix, auto& part) { part.load_state_dict(tensors_.under(prefix)); });
+  load_trained_state(experiment, tensors_);
+  state.best.load_state_dict(tensors_.under("best."));
   default_generator().set_state(
       {static_cast<std::uint64_t>(count("random.seed")), static_cast<std::uint64_t>(count("random.offset"))});
   return state;

@@ -29,6 +29,10 @@ struct TrainingState {
 
 std::uint32_t checksum_of(const Dataset& dataset);
 
+/// What steps change in an experiment: its model, optimizer, schedule and scaler.
+StateDict trained_state(const Experiment& experiment);
+void load_trained_state(Experiment& experiment, const StateDict& tensors);
+
 /// Replaces the file atomically.
 void save_checkpoint(const Experiment& experiment, TrainingState& state, const std::filesystem::path& file);
 

@@ -2,6 +2,7 @@
 
 #include "metrics/names.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/distributed/process_group.hpp"
 #include "reel/kernels/cuda.hpp"
 #include "reel/kernels/runtime.hpp"
 
@@ -61,6 +62,20 @@ void introduce(const Experiment& experiment, const RunFolder& folder, Log& log) 
   if (!data.validation && !experiment.config["train"]["eval_every"].is_null()) {
     log.write(LogLevel::warn,
               "train.eval_every has no validation split to evaluate; set data.validation_fraction");
+  }
+}
+
+void introduce_ranks(const Experiment& experiment, Log& log) {
+  const int ranks = distributed::get_world_size();
+  const int local_ranks = distributed::get_local_world_size();
+  log.write(LogLevel::info, text("data parallel: {} ranks ({} on this host) share each batch of {}", ranks,
+                                 local_ranks, experiment.plan.batch_size));
+  if (experiment.plan.batch_size < ranks)
+    log.write(LogLevel::warn,
+              text("train.batch_size: leaves some ranks without work; raise it to {} or more", ranks));
+  if (experiment.device.is_cuda() && cuda::device_count() < local_ranks) {
+    log.write(LogLevel::info, text("the {} ranks of this host are more than the GPUs that rank 0 sees, {}",
+                                   local_ranks, cuda::device_count()));
   }
 }
 

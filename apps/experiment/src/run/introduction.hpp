@@ -18,6 +18,9 @@ std::string describe_data(const Experiment& experiment);
 /// The data, the model and the experiment's warnings.
 void introduce(const Experiment& experiment, const RunFolder& folder, Log& log);
 
+/// Of a data-parallel run.
+void introduce_ranks(const Experiment& experiment, Log& log);
+
 /// Goes by the last split of `results`: the test split, if there is one.
 void warn_if_nothing_learnt(Task task, const Json::Object& results, Log& log);
 

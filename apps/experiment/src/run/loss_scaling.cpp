@@ -17,11 +17,11 @@ LossScaling::LossScaling(Experiment& experiment, std::int64_t steps)
   }
 }
 
-Tensor LossScaling::step(const std::vector<Samples>& batches) {
+Tensor LossScaling::step(const std::vector<Samples>& batches, distributed::DistributedDataParallel* ranks) {
   optim::Optimizer& optimizer = *experiment_.optimizer;
   std::vector<Tensor> before(statistics_.size());
   std::ranges::transform(statistics_, before.begin(), [](const Tensor& buffer) { return buffer.clone(); });
-  Tensor loss = compute_gradients(experiment_, batches);
+  Tensor loss = compute_gradients(experiment_, batches, ranks);
   // An overflow in the forward pass would leave NaN in the running statistics for good.
   const Tensor is_sound = loss.isfinite();
   for (std::size_t i = 0; i < before.size(); ++i)

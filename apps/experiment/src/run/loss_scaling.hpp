@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "reel/distributed/data_parallel.hpp"
 #include "reel/experiment/experiment.hpp"
 
 namespace reel::experiment {
@@ -20,8 +21,8 @@ class LossScaling {
   std::int64_t steps() const { return steps_; }
 
   /// Moves the weights, unless a gradient overflows, and the batch norms' statistics, unless the loss does.
-  /// Returns the loss, which is not scaled.
-  Tensor step(const std::vector<Samples>& batches);
+  /// Returns the loss, which is not scaled. `ranks` is as for `compute_gradients`.
+  Tensor step(const std::vector<Samples>& batches, distributed::DistributedDataParallel* ranks);
 
   /// `scale` and `skipped_steps`.
   Json::Object figures() const;

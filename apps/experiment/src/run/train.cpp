@@ -13,13 +13,14 @@
 #include "report/pages.hpp"
 #include "run/checking.hpp"
 #include "run/divergence.hpp"
-#include "run/gradients.hpp"
 #include "run/introduction.hpp"
 #include "run/progress.hpp"
 #include "run/records.hpp"
 #include "run/resume.hpp"
 #include "run/saved_preprocessing.hpp"
+#include "run/step.hpp"
 #include "run/step_profile.hpp"
+#include "run/team.hpp"
 #include "run/training_batches.hpp"
 
 namespace reel::experiment {
@@ -28,8 +29,9 @@ namespace {
 class Trainer {
  public:
   Trainer(Experiment& experiment, TrainingState state, const RunFolder& folder, Log& log,
-          const TrainOptions& options)
+          const TrainOptions& options, Team* team)
       : experiment_(experiment),
+        team_(team),
         options_(options),
         folder_(folder),
         log_(log),
@@ -41,12 +43,13 @@ class Trainer {
   }
 
   Json run() {
-    TrainingBatches batches(experiment_, progress_.step());
+    TrainingBatches batches(experiment_, progress_.step(), team_ ? Share::of_this_rank() : Share());
     experiment_.model->train();
     // A run that is resumed for longer has yet to validate the step that was its last.
     for (validate_if_due(); !finished(); validate_if_due()) {
       if (options_.should_interrupt && options_.should_interrupt()) return interrupt();
       if (checkpoint_is_due()) checkpoint();
+      if (team_ && !team_->begin_step()) return interrupt();
       lr_ = experiment_.optimizer->lr();
       {
         std::optional<inspect::Profiler> profiling;
@@ -76,19 +79,9 @@ class Trainer {
   }
 
   void step(const std::vector<Samples>& batches) {
-    // L-BFGS asks for the gradients many times in a step, and the others once.
-    const auto closure = [&] {
-      Tensor loss = compute_gradients(experiment_, batches);
-      clip_gradients(experiment_);
-      return loss;
-    };
-    losses_.add(scaling_ ? scaling_->step(batches) : experiment_.optimizer->step(closure));
-    // Also after a skipped step, which only a read from the device could tell.
-    if (experiment_.schedule.each_step) experiment_.schedule.each_step->step();
-
-    std::int64_t samples = 0;
-    for (const Samples& batch : batches) samples += batch.size();
-    progress_.count_step(samples);
+    losses_.add(
+        take_step(experiment_, batches, scaling_ ? &*scaling_ : nullptr, team_ ? &team_->model() : nullptr));
+    progress_.count_step(samples_in_step(plan_, progress_.step()));
   }
 
   void watch() {
@@ -105,8 +98,10 @@ class Trainer {
     if (!experiment_.data.validation || !is_due(plan_.eval_every) || is_validated() || finished()) return;
     const Json metrics = evaluate_briefly(experiment_, *experiment_.data.validation);
     record_validation(metrics);
-    const Schedule& schedule = experiment_.schedule;
-    if (schedule.each_validation) schedule.each_validation->step(metrics[schedule.metric].number());
+    if (const Schedule& schedule = experiment_.schedule; schedule.each_validation) {
+      schedule.each_validation->step(metrics[schedule.metric].number());
+      if (team_) team_->step_schedule(metrics[schedule.metric].number());
+    }
     if (finished() && losses_.has_mean()) record_training();
   }
 
@@ -224,6 +219,7 @@ class Trainer {
                          {"steps", progress_.step()},
                          {"seconds", std::ceil(progress_.seconds() * 1000) / 1000}};
     if (scaling_) summary.push_back({"amp", scaling_->figures()});
+    if (team_) summary.push_back({"distributed", team_->figures()});
     summary.insert(summary.end(), results_.begin(), results_.end());
     if (profile_) report_profile(*profile_, progress_.seconds() - earlier_seconds_, folder_, log_);
     RunFiles files = RunFiles::read(folder_);
@@ -234,6 +230,8 @@ class Trainer {
   }
 
   Experiment& experiment_;
+  /// Null for one process.
+  Team* team_;
   const Plan& plan_ = experiment_.plan;
   const TrainOptions& options_;
   const RunFolder& folder_;
@@ -256,7 +254,7 @@ class Trainer {
 
 }  // namespace
 
-Json train(Experiment& experiment, const RunFolder& folder, const TrainOptions& options) {
+Json lead_training(Experiment& experiment, const RunFolder& folder, const TrainOptions& options, Team* team) {
   Start start = find_start(experiment, folder);
   if (start.finished) return *start.finished;
   reopen(folder);
@@ -264,14 +262,20 @@ Json train(Experiment& experiment, const RunFolder& folder, const TrainOptions& 
   Log log(folder.log(), options.log_level);
   try {
     introduce(experiment, folder, log);
+    if (team) introduce_ranks(experiment, log);
+    if (team && start.state.step > 0) team->resume(start.state.step);
     if (start.state.step > 0) log.write(LogLevel::info, text("resuming after step {}", start.state.step));
     std::optional<inspect::Checker> checker;
     if (options.check) checker.emplace(check_options(experiment, *options.check, log));
-    return Trainer(experiment, std::move(start.state), folder, log, options).run();
+    return Trainer(experiment, std::move(start.state), folder, log, options, team).run();
   } catch (const std::exception& error) {
     log.write_to_file(LogLevel::error, error.what());
     throw;
   }
+}
+
+Json train(Experiment& experiment, const RunFolder& folder, const TrainOptions& options) {
+  return lead_training(experiment, folder, options, nullptr);
 }
 
 }  // namespace reel::experiment

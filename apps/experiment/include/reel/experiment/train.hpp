@@ -45,4 +45,11 @@ class ResumeError : public Error {
 /// goes on from the checkpoint. Throws Error if the run diverges or a file cannot be written.
 Json train(Experiment& experiment, const RunFolder& folder, const TrainOptions& options = {});
 
+/// `train` on all the ranks of `distributed::init_process_group`, which share each batch; every rank calls
+/// it. Only rank 0 calls `make_folder`, evaluates, logs and writes. The others heed `on_step` and
+/// `should_interrupt`, and end with the same weights and summary. If the ranks' experiments differ, all get a
+/// MismatchError.
+Json train_data_parallel(Experiment& experiment, const std::function<RunFolder()>& make_folder,
+                         const TrainOptions& options = {});
+
 }  // namespace reel::experiment
