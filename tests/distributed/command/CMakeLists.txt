@@ -1,0 +1,11 @@
+find_package(ZLIB REQUIRED)
+
+reel_test(mpirun reel::experiment ZLIB::ZLIB)
+set_tests_properties(mpirun PROPERTIES TIMEOUT 900)
+add_dependencies(test-mpirun reel-cli)
+list(JOIN mpirun "' '" words)
+target_compile_definitions(test-mpirun PRIVATE REEL_COMMAND="$<TARGET_FILE:reel-cli>" "REEL_MPIRUN=\"'${words}'\"")
+if(TARGET reel-emulated)
+  add_dependencies(test-mpirun reel-emulated)
+  target_compile_definitions(test-mpirun PRIVATE REEL_EMULATED_COMMAND="$<TARGET_FILE:reel-emulated>")
+endif()
