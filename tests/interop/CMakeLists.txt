@@ -17,3 +17,7 @@ target_link_libraries(run-scaler PRIVATE reel::amp reel::data)
 add_executable(convert-image EXCLUDE_FROM_ALL convert_image.cpp)
 reel_compile_options(convert-image UNOPTIMIZED)
 target_link_libraries(convert-image PRIVATE reel::data)
+
+add_executable(run-quantize EXCLUDE_FROM_ALL run_quantize.cpp)
+reel_compile_options(run-quantize UNOPTIMIZED)
+target_link_libraries(run-quantize PRIVATE reel::data)
