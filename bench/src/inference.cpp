@@ -1,3 +1,4 @@
+#include <reel/nn/quantize.hpp>
 #include <reel/reel.hpp>
 
 #include "models.hpp"
@@ -30,6 +31,31 @@ Record time_mlp_inference(const Settings& settings) { return time_inference(mlp(
 
 Record time_cnn_inference(const Settings& settings) {
   return time_inference(cnn(), {1, 1, 28, 28}, settings);
+}
+
+Record time_cnn_int8_inference(const Settings& settings) {
+  nn::Sequential floats = cnn();
+  floats.to(settings.device).to(channels_last).eval();
+  nn::Sequential bytes = cnn();
+  bytes.to(settings.device).copy_from(floats);
+  const Tensor samples = randn({256, 1, 28, 28}).contiguous(channels_last);
+  nn::quantize(bytes, samples);
+  const NoGrad paused;
+  Record record;
+  for (const std::int64_t batch_size : {256, 1}) {
+    const Tensor batch = samples.slice(0, 0, batch_size);
+    const auto milliseconds = [&](nn::Module& model) {
+      const auto predict = [&](std::int64_t calls) {
+        for (std::int64_t call = 0; call < calls; ++call) model(batch);
+      };
+      return 1e3 * measure(settings.seconds, predict).median;
+    };
+    const double before = milliseconds(floats);
+    const double after = milliseconds(bytes);
+    record.add("batch_" + std::to_string(batch_size),
+               Record().add("float32_ms", before).add("int8_ms", after).add("speedup", before / after));
+  }
+  return record;
 }
 
 Record time_resnet18_inference(const Settings& settings) {

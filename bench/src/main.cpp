@@ -38,6 +38,7 @@ const std::map<std::string, Record (*)(const Settings&)> workloads = {
     {"separable", time_separable},
     {"mlp-infer", time_mlp_inference},
     {"cnn-infer", time_cnn_inference},
+    {"cnn-int8-infer", time_cnn_int8_inference},
     {"resnet18-infer", time_resnet18_inference},
 };
 
@@ -78,7 +79,8 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
     settings.precision = precisions.at(precision);
-    if (settings.precision != float32 && (workload == "peak" || workload == "ops" || workload == "tape"))
+    if (settings.precision != float32 &&
+        (workload == "peak" || workload == "ops" || workload == "tape" || workload == "cnn-int8-infer"))
       throw CLI::ValidationError("--precision " + precision, workload + " has only fp32");
     if (std::isnan(settings.seconds)) throw CLI::ValidationError("--seconds", "it must be a number");
     if (settings.batch_factor != 1 && !is_training(workload))

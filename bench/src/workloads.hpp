@@ -37,6 +37,9 @@ Record time_separable(const Settings& settings);
 Record time_mlp_inference(const Settings& settings);
 Record time_cnn_inference(const Settings& settings);
 Record time_resnet18_inference(const Settings& settings);
+/// `float32_ms`, `int8_ms` and `speedup` of the CNN before and after `nn::quantize`, for `batch_256` and
+/// `batch_1`.
+Record time_cnn_int8_inference(const Settings& settings);
 
 /// `ns_per_op` of recording a long chain of tiny ops and playing it back.
 Record time_tape(const Settings& settings);
