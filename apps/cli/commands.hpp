@@ -78,6 +78,15 @@ struct PredictArguments : NewDataArguments {
   std::optional<std::string> out;
 };
 
+struct QuantizeArguments {
+  std::string run;
+  std::string out;
+  std::string data;
+  std::vector<std::string> assignments;
+  std::int64_t samples = 1024;
+  std::vector<std::string> skip;
+};
+
 struct ReportArguments {
   std::vector<std::string> runs;
   std::optional<std::string> out;
@@ -121,6 +130,7 @@ std::string init(const InitArguments& arguments);
 std::string config_schema();
 std::string test(const NewDataArguments& arguments);
 std::string predict(const PredictArguments& arguments);
+std::string quantize(const QuantizeArguments& arguments);
 std::string report(const ReportArguments& arguments);
 std::string generate(const GenerateArguments& arguments);
 std::string explain(const ExplainArguments& arguments);

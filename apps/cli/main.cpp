@@ -25,6 +25,7 @@ class Commands {
     add_predict();
     add_generate();
     add_sweep();
+    add_quantize();
     add_report();
     add("schema", "Print the JSON Schema of configs", reel::cli::config_schema);
     add_eval();
@@ -166,6 +167,22 @@ class Commands {
                    [this] { return reel::cli::sweep(train_); }));
   }
 
+  void add_quantize() {
+    CLI::App* quantize =
+        add("quantize", "Write an int8 copy of a run, and print its metrics before and after",
+            [this] { return reel::cli::quantize(quantize_); });
+    add_run(quantize, quantize_.run);
+    quantize->add_option("--out", quantize_.out, "The folder to fill")->required()->type_name("DIR");
+    quantize->add_option("--samples", quantize_.samples, "How many samples to calibrate on")
+        ->capture_default_str();
+    add_repeated(quantize, "--skip", quantize_.skip, "LAYER",
+                 "Leave a layer in float32; give a --skip for each");
+    quantize
+        ->add_option("--data", quantize_.data, "Calibrate and score on this, and not on the run's own data")
+        ->type_name("DATA");
+    add_reading(quantize, quantize_.assignments);
+  }
+
   void add_report() {
     CLI::App* report = add("report", "Print an HTML page of a run or a sweep, or comparing runs",
                            [this] { return reel::cli::report(report_); });
@@ -215,6 +232,7 @@ class Commands {
   reel::cli::TrainArguments train_;
   reel::cli::PredictArguments new_data_;
   reel::cli::GenerateArguments generate_;
+  reel::cli::QuantizeArguments quantize_;
   reel::cli::ReportArguments report_;
   reel::cli::EvalArguments eval_;
   reel::cli::ExplainArguments explain_;

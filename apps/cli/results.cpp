@@ -8,6 +8,7 @@
 #include "reel/data/text_file.hpp"
 #include "reel/experiment/generate.hpp"
 #include "reel/experiment/new_data.hpp"
+#include "reel/experiment/quantize.hpp"
 #include "reel/experiment/report.hpp"
 
 namespace reel::cli {
@@ -47,10 +48,18 @@ void check_out(const fs::path& out, const std::vector<std::string>& extensions, 
     throw BadInput("--out " + out.string() + ": its folder does not exist");
 }
 
+/// "auto" is the CPU for a quantized run.
+Device device_for(const std::string& run, const std::string& name) {
+  const Device device = usable_device(name);
+  const bool must_leave =
+      name == "auto" && !device.is_cpu() && blame_input([&] { return experiment::is_quantized_run(run); });
+  return must_leave ? Device() : device;
+}
+
 }  // namespace
 
 std::string test(const NewDataArguments& arguments) {
-  const Device device = usable_device(arguments.device);
+  const Device device = device_for(arguments.run, arguments.device);
   const experiment::TestResult result = blame_input([&]() -> experiment::TestResult {
     if (arguments.data.empty()) return {experiment::stored_metrics(arguments.run)};
     return experiment::test(arguments.run, arguments.data, {device, reading_of(arguments.assignments)});
@@ -60,7 +69,7 @@ std::string test(const NewDataArguments& arguments) {
 }
 
 std::string predict(const PredictArguments& arguments) {
-  const Device device = usable_device(arguments.device);
+  const Device device = device_for(arguments.run, arguments.device);
   if (arguments.out) check_out(*arguments.out, {".csv", ".npy"}, arguments.data);
   const bool wants_array = arguments.out && extension_of(*arguments.out) == ".npy";
   if (wants_array && !arguments.keep.empty())
@@ -90,10 +99,27 @@ std::string generate(const GenerateArguments& arguments) {
                                             .temperature = arguments.temperature,
                                             .top_k = arguments.top_k,
                                             .seed = static_cast<std::uint64_t>(arguments.seed)};
-  const Device device = usable_device(arguments.device);
+  const Device device = device_for(arguments.run, arguments.device);
   return blame_input([&] {
     return arguments.prompt + generate(experiment::load_trained_model(arguments.run, device), options) + "\n";
   });
+}
+
+std::string quantize(const QuantizeArguments& arguments) {
+  std::error_code ignored;
+  if (arguments.out.empty() ||
+      (fs::exists(arguments.out, ignored) &&
+       !(fs::is_directory(arguments.out, ignored) && fs::is_empty(arguments.out, ignored))))
+    throw BadInput("--out " + arguments.out + ": nothing is overwritten, so name a new or an empty folder");
+  const experiment::QuantizedRun result = blame_input([&] {
+    return experiment::quantize_run(arguments.run, {arguments.samples, arguments.skip, arguments.data,
+                                                    reading_of(arguments.assignments)});
+  });
+  tell(result.warnings(), "warning: ");
+  result.save(arguments.out);
+  Json::Object shown = result.comparison().object();
+  shown.insert(shown.begin(), {"run", arguments.out});
+  return to_pretty_string(shown) + "\n";
 }
 
 std::string report(const ReportArguments& arguments) {

@@ -7,12 +7,14 @@
 #include "reel/core/fail.hpp"
 #include "reel/data/files.hpp"
 #include "reel/data/unicode.hpp"
+#include "reel/experiment/quantize.hpp"
 #include "reel/experiment/run_folder.hpp"
 
 namespace reel::experiment {
 namespace {
 
 constexpr const char* version_key = "reel.format_version";
+constexpr const char* int8_key = "reel.int8_version";
 constexpr const char* input_key = "reel.preprocessing";
 
 struct InitFrom {
@@ -47,6 +49,9 @@ void add_batch_counts(StateDict& given, const StateDict& own) {
 
 void load_weights(const InitFrom& source, Experiment& experiment) {
   StateDict given = data::load(source.file);
+  if (has_int8_weights(source.file))
+    fail("'{}' is quantized, and cannot be trained; name the run that it was made from",
+         source.file.string());
   const StateDict own = experiment.model->state_dict();
   add_tied_names(given, own);
   add_batch_counts(given, own);
@@ -117,6 +122,24 @@ void save_weights(const Experiment& experiment, const std::filesystem::path& fil
              {.metadata = {{"format", "pt"},  // tools take this to mean PyTorch's names and layouts
                            {version_key, std::to_string(run_format_version)},
                            {input_key, to_string(experiment.preprocessing.format().to_json())}}});
+}
+
+void save_int8_weights(const StateDict& weights, const InputFormat& input,
+                       const std::filesystem::path& file) {
+  data::save(weights, file,
+             {.metadata = {{version_key, std::to_string(run_format_version)},
+                           {int8_key, std::to_string(int8_format_version)},
+                           {input_key, to_string(input.to_json())}}});
+}
+
+bool has_int8_weights(const std::filesystem::path& file) {
+  const data::Metadata metadata = data::load_metadata(file);
+  if (!metadata.contains(int8_key)) return false;
+  if (metadata.at(int8_key) != std::to_string(int8_format_version)) {
+    fail("'{}' has the int8 format version {}, and this reel reads {}; use the reel that wrote it",
+         file.string(), Json(metadata.at(int8_key)), int8_format_version);
+  }
+  return true;
 }
 
 std::optional<InputFormat> saved_input_format(const std::filesystem::path& file) {

@@ -19,6 +19,12 @@ void start_weights(const Section& config, Experiment& experiment);
 
 void save_weights(const Experiment& experiment, const std::filesystem::path& file);
 
+/// The same for a quantized model's `state_dict`.
+void save_int8_weights(const StateDict& weights, const InputFormat& input, const std::filesystem::path& file);
+
+/// Whether `save_int8_weights` wrote the file. Throws Error if it did so in another version.
+bool has_int8_weights(const std::filesystem::path& file);
+
 /// What `save_weights` said of the model's inputs; none for a file from elsewhere.
 std::optional<InputFormat> saved_input_format(const std::filesystem::path& file);
 

@@ -7,6 +7,7 @@
 #include "csv/row.hpp"
 #include "images/image_store.hpp"
 #include "metrics/answers.hpp"
+#include "model/int8.hpp"
 #include "model/outputs.hpp"
 #include "precision.hpp"
 #include "predict/inputs.hpp"
@@ -95,7 +96,9 @@ Tensor Predictor::layer_for_inputs(const std::string& layer, const Tensor& input
   const Samples samples = checked_inputs(inputs, lengths, trained_.preprocessing.format());
   Tensor seen;
   const HookHandle hook = trained_.model->get_submodule(layer).register_forward_hook(
-      [&](nn::Module&, const Tensor&, const Tensor& output) { seen = output.to(Device(), float32).clone(); });
+      [&](nn::Module&, const Tensor&, const Tensor& output) {
+        seen = dequantized_output(*trained_.model, layer, output).to(Device(), float32).clone();
+      });
   const std::shared_ptr<void> remover(nullptr, [&](void*) { hook.remove(); });
   return in_batches(samples.input, samples.lengths, [&](const Tensor& part, const Tensor& its_lengths) {
     seen = Tensor();

@@ -1,3 +1,5 @@
+#include "predict/test.hpp"
+
 #include <algorithm>
 #include <iterator>
 #include <utility>
@@ -126,13 +128,12 @@ Json stored_metrics(const fs::path& run) {
   return metrics;
 }
 
-TestResult test(const fs::path& run, const fs::path& data, const TestOptions& options,
-                const Registry& registry) {
-  TrainedModel trained = load_trained_model(run, options.device, registry);
+Trial prepare_trial(TrainedModel trained, const fs::path& data, const Json& reading,
+                    const Registry& registry) {
   TestReader reader(trained, registry);
   Experiment experiment{.config = trained.config,
-                        .device = options.device,
-                        .data = reader.read(data, options.reading),
+                        .device = trained.device,
+                        .data = reader.read(data, reading),
                         .preprocessing = trained.preprocessing,
                         .targets = trained.targets,
                         .mean_target = trained.mean_target,
@@ -145,11 +146,17 @@ TestResult test(const fs::path& run, const fs::path& data, const TestOptions& op
   Json loss = conform_part("loss", trained.config["loss"], schema::typed(registry.losses.types()));
   experiment.loss = registry.losses.make(
       Section(loss, "loss"),
-      LossContext{experiment.targets, trained.outputs, trained.mean_target, options.device});
+      LossContext{experiment.targets, trained.outputs, trained.mean_target, trained.device});
+  return {std::move(experiment), reader.counts};
+}
 
+TestResult test(const fs::path& run, const fs::path& data, const TestOptions& options,
+                const Registry& registry) {
+  const auto [experiment, counts] =
+      prepare_trial(load_trained_model(run, options.device, registry), data, options.reading, registry);
   Json::Object metrics = evaluate(experiment, experiment.data.train);
   metrics.insert(metrics.begin(), {"samples", experiment.data.train.size()});
-  std::ranges::copy(reader.counts, std::back_inserter(metrics));
+  std::ranges::copy(counts, std::back_inserter(metrics));
   return {metrics, experiment.data.warnings};
 }
 

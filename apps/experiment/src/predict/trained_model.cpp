@@ -2,26 +2,17 @@
 
 #include "config/conform.hpp"
 #include "model/build.hpp"
+#include "model/int8.hpp"
+#include "model/kept_random_state.hpp"
 #include "model/weights.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/data/files.hpp"
 #include "reel/experiment/run_folder.hpp"
+#include "reel/nn/quantize.hpp"
 #include "run/saved_preprocessing.hpp"
 
 namespace reel::experiment {
 namespace {
-
-/// Building a model draws weights that are then replaced.
-class KeptRandomState {
- public:
-  KeptRandomState() = default;
-  KeptRandomState(const KeptRandomState&) = delete;
-  KeptRandomState& operator=(const KeptRandomState&) = delete;
-  ~KeptRandomState() { default_generator().set_state(state_); }
-
- private:
-  RandomState state_ = default_generator().get_state();
-};
 
 /// Only `model` is checked, so the data's type need not be registered.
 std::unique_ptr<nn::Module> rebuild(const Json& config, const InputFormat& input, const Registry& registry) {
@@ -41,12 +32,23 @@ TrainedModel load_trained_model(const std::filesystem::path& run, Device device,
     fail("'{}' does not say what its model takes, so no run wrote it; to start a run from it, use init_from",
          folder.model().string());
   }
+  const bool is_int8 = has_int8_weights(folder.model());
+  if (is_int8 && !device.is_cpu()) {
+    fail("the run '{}' is quantized, and int8 layers run only on the CPU; use that, or on {} the float32 run",
+         run.string(), device);
+  }
   TrainedModel trained{
       .config = Config::read(folder.config()).values(), .preprocessing = {*input, device}, .device = device};
   try {
     load_preprocessing(folder, trained);
     trained.model = rebuild(trained.config, *input, registry);
-    trained.model->load_state_dict(data::load(folder.model()));
+    if (is_int8) {
+      trained.config.slot("precision") = "fp32";  // as when it was calibrated
+      nn::load_quantized(*trained.model, data::load(folder.model()),
+                         {.fuse = residual_branches(*trained.model)});
+    } else {
+      trained.model->load_state_dict(data::load(folder.model()));
+    }
   } catch (const Error& error) {
     fail("the run '{}' cannot be loaded: {}", run.string(), error.what());
   }

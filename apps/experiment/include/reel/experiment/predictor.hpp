@@ -48,7 +48,9 @@ struct BatchPrediction {
   Tensor probabilities = {};
 };
 
+/// The options of Predictor.
 struct PredictorOptions {
+  /// Where the model runs. A quantized one needs the CPU.
   Device device = {};
   /// From this probability on, a yes-or-no is yes, or the second of two classes is chosen.
   std::optional<double> threshold = {};
@@ -61,6 +63,7 @@ struct PredictFileOptions;
 /// A finished run's model behind its preprocessing. Threads may call its const methods at once.
 class Predictor {
  public:
+  /// Loads the run, as `load_trained_model` does.
   explicit Predictor(const std::filesystem::path& run, const PredictorOptions& options = {},
                      const Registry& registry = Registry::built_in());
 
@@ -78,6 +81,7 @@ class Predictor {
 
   /// Empty unless the model chooses a class.
   const std::vector<std::string>& class_names() const { return class_names_; }
+  /// The model, with all else that the run has stored.
   const TrainedModel& trained() const { return trained_; }
 
  private:
