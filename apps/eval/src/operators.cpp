@@ -5,6 +5,7 @@
 #include "arguments.hpp"
 #include "numbers.hpp"
 #include "reel/core/fail.hpp"
+#include "sparse_object.hpp"
 
 namespace reel::eval {
 namespace {
@@ -146,6 +147,9 @@ Value apply_binary(const Value& a, std::string_view operation, const Value& b) {
     return found->function(to_operand(a), to_operand(b), {});
   }
   if (operation == "@" && a.as<Tensor>() && b.as<Tensor>()) return matmul(*a.as<Tensor>(), *b.as<Tensor>());
+  if (operation == "@") {
+    if (Value product = sparse_product(a, b); !product.is_none()) return product;
+  }
   if (a.as<Scalar>() && b.as<Scalar>()) return calculate(*a.as<Scalar>(), operation, *b.as<Scalar>());
   if (operation == "+" && a.string() && b.string()) return *a.string() + *b.string();
   if (operation == "+" && are_like_sequences(a, b)) return concatenated(*a.sequence(), b.sequence()->items());
@@ -171,7 +175,8 @@ Value apply_comparison(const Value& a, std::string_view operation, const Value& 
   if (a.string() && b.string()) return holds(operation, *a.string() <=> *b.string());
   if (are_like_sequences(a, b))
     return compare_sequences(a.sequence()->items(), operation, b.sequence()->items());
-  if (operation != "==" && operation != "!=") refuse_operands(a, operation, b);
+  if ((operation != "==" && operation != "!=") || is_sparse(a) || is_sparse(b))
+    refuse_operands(a, operation, b);
   return are_identical(a, b) == (operation == "==");
 }
 

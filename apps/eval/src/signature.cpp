@@ -8,6 +8,7 @@
 #include "numbers.hpp"
 #include "optimizer_object.hpp"
 #include "reel/core/fail.hpp"
+#include "sparse_object.hpp"
 #include "table.hpp"
 
 namespace reel::eval {
@@ -40,6 +41,7 @@ constexpr std::pair<std::string_view, Test> types[] = {
     {"Tensors", [](const Value& v) { return is_list_of(v, holds<Tensor>); }},
     {"Tensor|Tensors", [](const Value& v) { return holds<Tensor>(v) || is_list_of(v, is_tensor_or_none); }},
     {"Tensor|number", is_operand},
+    {"SparseTensor", is_sparse},
     {"number", holds<Scalar>},
     {"numbers", [](const Value& v) { return is_list_of(v, holds<Scalar>); }},
     {"Scalar", is_scalar},

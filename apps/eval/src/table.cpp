@@ -4,6 +4,7 @@
 #include <map>
 
 #include "signature.hpp"
+#include "sparse_object.hpp"
 #include "table/binding.hpp"
 
 namespace reel::eval {
@@ -23,7 +24,8 @@ Table read_table() {
         cuda_bindings(),       elementwise_bindings(), image_bindings(),     init_bindings(),
         layer_bindings(),      loss_bindings(),        module_bindings(),    nn_activation_bindings(),
         nn_layer_bindings(),   nn_loss_bindings(),     optimizer_bindings(), python_bindings(),
-        reduction_bindings(),  shape_bindings(),       tensor_bindings(),    transformer_bindings()}) {
+        reduction_bindings(),  shape_bindings(),       tensor_bindings(),    transformer_bindings(),
+        sparse_bindings()}) {
     for (const Binding& binding : topic) {
       const std::size_t open = binding.declaration.find('(');
       const Signature signature(binding.declaration.substr(open + 1, binding.declaration.size() - open - 2));
@@ -114,6 +116,7 @@ constexpr ModuleName modules[] = {{"torch"},
                                   {"torch.utils"},
                                   {"torch.utils.checkpoint"},
                                   {"torch.linalg", "linalg."},
+                                  {"torch.sparse", "sparse."},
                                   {"torch.amp", "amp."},
                                   {"torch.cpu", "cpu."},
                                   {"torch.cpu.amp", "cpu.amp."},

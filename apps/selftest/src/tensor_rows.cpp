@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "reel/autograd/sparse.hpp"
 #include "rows.hpp"
 
 namespace reel::selftest {
@@ -88,6 +89,7 @@ std::vector<OpCase> tensor_rows() {
       ROW(({4, 6}), x[0][{Slice(1, 3), Slice{.start = 1, .step = 2}}]),
       ROW(({3, 4}), x[0].index_select(1, tensor({3, 0, 3}, beside(x)))),
       ROW(({3, 2}, {4, 2}), x[0].index_add(0, tensor({2, 0, 2, 2}, beside(x)), x[1], 1.5)),
+      ROW(({4}, {3, 5}), sparse::mm(sparse_coo_tensor(tensor({{1, 0, 1, 3}, {2, 0, 2, 1}}, beside(x)), x[0]), x[1])),
 
       ROW(({3, 2}, {2, 2}), x[0].index_copy(0, tensor({2, 0}, beside(x)), x[1])),
       ROW(({3, 4}), x[0].gather(1, tensor({{3, 3, 0}, {1, 2, 1}}, beside(x)))),
