@@ -44,7 +44,8 @@ add_packages() {
 }
 
 if [[ ${1-} == -m && ${2-} == pytest ]]; then
-  add_packages pytest huggingface_hub transformers tensorboard jsonschema sklearn:scikit-learn PIL:pillow
+  add_packages pytest huggingface_hub transformers tensorboard jsonschema sklearn:scikit-learn PIL:pillow onnx \
+    onnxruntime
 elif [[ ${1-} == *compare_csv.py ]]; then
   add_packages pandas
 fi
