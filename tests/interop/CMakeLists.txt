@@ -17,3 +17,8 @@ target_link_libraries(run-scaler PRIVATE reel::amp reel::data)
 add_executable(convert-image EXCLUDE_FROM_ALL convert_image.cpp)
 reel_compile_options(convert-image UNOPTIMIZED)
 target_link_libraries(convert-image PRIVATE reel::data)
+
+add_executable(dlpack-python EXCLUDE_FROM_ALL dlpack_python.cpp)
+reel_compile_options(dlpack-python UNOPTIMIZED)
+target_link_libraries(dlpack-python PRIVATE reel::autograd ${CMAKE_DL_LIBS})
+target_link_options(dlpack-python PRIVATE LINKER:--export-dynamic-symbol=reel_*)
