@@ -79,7 +79,7 @@ void init_process_group() {
   const Place on_host = started->place(Channel::host);
   group = {std::move(started), in_world, on_host};
   std::atexit(leave_at_exit);
-  set_num_threads(std::clamp(own_part_of_cores(), 1, get_num_threads()));
+  if (const int own = std::max(own_part_of_cores(), 1); own < get_num_threads()) set_num_threads(own);
 }
 
 void destroy_process_group() {

@@ -180,7 +180,7 @@ Experiment prepare(const Config& config, const Registry& registry) {
   const Section root(values, "");
 
   const Device device = blame("device", [&] { return choose_device(values["device"].string()); });
-  set_num_threads(static_cast<int>(root.value_or("threads", get_num_threads()).integer()));
+  if (!values["threads"].is_null()) set_num_threads(static_cast<int>(values["threads"].integer()));
 
   Experiment experiment = blame("data", [&] { return load_data(root, registry, device); });
   blame("data", [&] { survey_targets(experiment); });

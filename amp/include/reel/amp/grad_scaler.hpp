@@ -50,6 +50,7 @@ class GradScaler {
   /// Divides the optimizer's gradients by the scale, for clipping or logging them. Call it at most once in an
   /// iteration, after the last backward and before `step`.
   void unscale(optim::Optimizer& optimizer, Site site = {});
+  /// PyTorch's name for it.
   void unscale_(optim::Optimizer& optimizer, Site site = {}) { unscale(optimizer, site); }
   /// Unscales unless that is done, and steps unless one of this optimizer's gradients is not finite.
   void step(optim::Optimizer& optimizer, Site site = {});
@@ -76,6 +77,7 @@ class GradScaler {
   /// Names for the messages: `scaler.set_parameter_names(model.named_parameters())`.
   void set_parameter_names(StateDict named_parameters);
 
+  // The options. A changed one holds from the next `update`.
   bool is_enabled() const { return options_.enabled; }
   double get_growth_factor() const { return options_.growth_factor; }
   double get_backoff_factor() const { return options_.backoff_factor; }

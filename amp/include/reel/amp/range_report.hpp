@@ -31,6 +31,7 @@ struct GradientRange {
   double largest = 0;
 };
 
+/// What `range_report` has found.
 struct RangeReport {
   double scale = 1;
   std::vector<GradientRange> parameters = {};

@@ -8,7 +8,7 @@
 #include "config/json_lists.hpp"
 #include "metrics/evaluate.hpp"
 #include "model/int8.hpp"
-#include "model/kept_random_state.hpp"
+#include "reel/core/generator_scope.hpp"
 #include "model/weights.hpp"
 #include "predict/test.hpp"
 #include "reel/autograd/ops/random.hpp"
@@ -42,7 +42,7 @@ Experiment with_own_data(TrainedModel trained, const RunFolder& folder, const Re
   });
   values.push_back({"device", "cpu"});
   try {
-    const KeptRandomState kept;
+    const GeneratorScope own_numbers(0);  // building a model draws weights
     Experiment experiment = prepare(Config(values, folder.path()), registry);
     if (!encodes_alike(experiment, trained)) fail("it has changed since the run was trained");
     experiment.optimizer = nullptr;

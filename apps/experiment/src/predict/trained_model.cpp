@@ -3,7 +3,7 @@
 #include "config/conform.hpp"
 #include "model/build.hpp"
 #include "model/int8.hpp"
-#include "model/kept_random_state.hpp"
+#include "reel/core/generator_scope.hpp"
 #include "model/weights.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/data/files.hpp"
@@ -19,7 +19,7 @@ std::unique_ptr<nn::Module> rebuild(const Json& config, const InputFormat& input
   constexpr std::int64_t any_batch_size = 2;
   const Schema layers = schema::one_or_list(schema::typed(registry.layers.types()));
   Json values = Json::Object{{"model", conform_part("model", config["model"], layers)}};
-  const KeptRandomState kept;
+  const GeneratorScope own_numbers(0);  // building a model draws weights
   return build_model(Section(values, ""), first_context(registry, input, any_batch_size)).model;
 }
 

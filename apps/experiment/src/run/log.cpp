@@ -1,8 +1,12 @@
 #include "run/log.hpp"
 
+// A copy under another name, or the linker would mix it with a host program's, built with other settings.
+#define spdlog reel_spdlog  // NOLINT(readability-identifier-naming)
+
 #include <spdlog/logger.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -49,10 +53,18 @@ void redraw(const std::string& line) { std::fputs(("\r" + line + "\x1b[K").c_str
 
 }  // namespace
 
-Log::Log(const std::filesystem::path& file, LogLevel console_level)
-    : file_(make_logger(open_file(file), std::min(console_level, LogLevel::info), "%Y-%m-%d %T.%e %l: %v")),
-      console_(make_logger(std::make_shared<spdlog::sinks::stderr_sink_st>(), console_level, "%T %l: %v")),
-      has_status_line_(console_level <= LogLevel::info && can_redraw()) {}
+struct Log::Loggers {
+  std::unique_ptr<spdlog::logger> file;
+  std::unique_ptr<spdlog::logger> console;
+};
+
+Log::Log(const std::filesystem::path& file, const TrainOptions& options)
+    : loggers_(std::make_unique<Loggers>()),
+      options_(options),
+      has_status_line_(options.log_level <= LogLevel::info && can_redraw()) {
+  loggers_->file = make_logger(open_file(file), std::min(options.log_level, LogLevel::info), "%Y-%m-%d %T.%e %l: %v");
+  loggers_->console = make_logger(std::make_shared<spdlog::sinks::stderr_sink_st>(), options.log_level, "%T %l: %v");
+}
 
 Log::~Log() {
   if (!status_.empty()) redraw("");
@@ -61,12 +73,14 @@ Log::~Log() {
 void Log::write(LogLevel level, const std::string& message) {
   write_to_file(level, message);
   if (!status_.empty()) redraw("");
-  console_->log(to_spdlog(level), spdlog::string_view_t(message));
+  loggers_->console->log(to_spdlog(level), spdlog::string_view_t(message));
   if (!status_.empty()) redraw(status_);
 }
 
 void Log::write_to_file(LogLevel level, const std::string& message) {
-  file_->log(to_spdlog(level), spdlog::string_view_t(message));
+  if (!loggers_->file->should_log(to_spdlog(level))) return;
+  loggers_->file->log(to_spdlog(level), spdlog::string_view_t(message));
+  if (options_.on_log) options_.on_log(level, message);
 }
 
 int Log::status_width() {

@@ -6,16 +6,12 @@
 
 #include "reel/experiment/train.hpp"
 
-namespace spdlog {
-class logger;  // NOLINT(readability-identifier-naming): spdlog's name
-}
-
 namespace reel::experiment {
 
-/// Messages for people, to train.log and standard error. On a terminal a status line stays below them.
+/// Messages for people, to train.log, standard error and `on_log`. On a terminal a status line stays below them.
 class Log {
  public:
-  Log(const std::filesystem::path& file, LogLevel console_level);
+  Log(const std::filesystem::path& file, const TrainOptions& options);
   Log(const Log&) = delete;
   Log& operator=(const Log&) = delete;
   ~Log();
@@ -30,8 +26,10 @@ class Log {
   void show_status(std::string line);
 
  private:
-  std::unique_ptr<spdlog::logger> file_;
-  std::unique_ptr<spdlog::logger> console_;
+  struct Loggers;
+
+  std::unique_ptr<Loggers> loggers_;
+  const TrainOptions& options_;
   bool has_status_line_;
   std::string status_;
 };

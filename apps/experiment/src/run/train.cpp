@@ -259,7 +259,7 @@ Json lead_training(Experiment& experiment, const RunFolder& folder, const TrainO
   if (start.finished) return *start.finished;
   reopen(folder);
   write_json(folder.config(), experiment.config);
-  Log log(folder.log(), options.log_level);
+  Log log(folder.log(), options);
   try {
     introduce(experiment, folder, log);
     if (team) introduce_ranks(experiment, log);

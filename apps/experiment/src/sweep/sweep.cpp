@@ -55,7 +55,7 @@ class Sweep {
  private:
   /// Ranking by the test split would spoil it, so a part of the training data validates even beside one.
   Experiment prepare_point(const Json& point) const {
-    set_num_threads(threads_);
+    if (get_num_threads() != threads_) set_num_threads(threads_);
     Config config = config_at(config_, point);
     const Json& data = config.values()["data"];
     const bool may_lack_split =

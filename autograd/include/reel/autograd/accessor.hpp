@@ -38,6 +38,7 @@ class Accessor {
  public:
   Accessor(Array array, T* data) : array_(std::move(array)), data_(data) {}
 
+  /// The tensor's.
   const Shape& shape() const { return array_.shape(); }
 
   /// Throws Error for an index out of range.

@@ -2,6 +2,12 @@
 
 // Tensors, their ops and their gradients. Link reel::autograd.
 
+#include "reel/autograd/dlpack.hpp"
+#include "reel/autograd/quantize.hpp"
+#include "reel/autograd/sparse.hpp"
+#include "reel/core/generator_scope.hpp"
+#include "reel/core/memory_cache.hpp"
+#include "reel/kernels/thread_limit.hpp"
 #include "reel/autograd/function.hpp"
 #include "reel/autograd/grad.hpp"
 #include "reel/autograd/grad_fn.hpp"

@@ -8,6 +8,7 @@
 
 namespace reel::autograd {
 
+/// The options of grad.
 struct GradOptions {
   /// The gradient of each output; it may be left out for outputs of one element.
   std::vector<Tensor> grad_outputs = {};
@@ -24,9 +25,12 @@ std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<T
                          const GradOptions& options = {}, Site site = {});
 Tensor grad(const Tensor& output, const Tensor& input, const GradOptions& options = {}, Site site = {});
 
+/// A function of one tensor.
 using UnaryFunction = std::function<Tensor(const Tensor&)>;
+/// A function of several tensors.
 using TensorFunction = std::function<Tensor(const std::vector<Tensor>&)>;
 
+/// The options of jacobian and hessian.
 struct JacobianOptions {
   /// Records the work, so that the result can be differentiated.
   bool create_graph = false;

@@ -30,7 +30,9 @@ class GradFn {
 
   /// "MeanBackward"; for the node that fills a leaf's `grad`, "AccumulateGrad".
   std::string name() const;
+  /// The op that made the node.
   const Op& op() const;
+  /// Where the program called that op.
   Site site() const;
   /// Nodes are numbered as they are made, and backward runs the highest number first.
   std::uint64_t sequence_nr() const;

@@ -7,6 +7,7 @@
 namespace reel {
 namespace autograd {
 
+/// The options of gradcheck.
 struct GradcheckOptions {
   double eps = 1e-6;
   double atol = 1e-5;

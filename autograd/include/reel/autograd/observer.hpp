@@ -17,6 +17,7 @@ struct OpSetting {
   double value;
 };
 
+/// One call of an op.
 struct OpEvent {
   const Op& op;
   Site site;
@@ -29,6 +30,7 @@ struct OpEvent {
   bool in_backward = false;            ///< a gradient's formula or a hook has called it
   std::optional<DType> autocast = {};  ///< the 16-bit dtype, where the op ran under autocast
 
+  /// The setting of that name, if the op has told it.
   std::optional<double> setting(std::string_view name) const {
     for (const OpSetting& given : settings) {
       if (given.name == name) return given.value;
@@ -48,6 +50,7 @@ struct PassEvent {
   bool is_resumed = false;  ///< true for each piece but the first
 };
 
+/// One node's turn in a backward pass.
 struct BackwardEvent {
   GradFn node;
   std::span<const Tensor> output_grads;
@@ -64,12 +67,14 @@ struct DeliveryEvent {
       waiting;  ///< what other paths have brought, to which it will be added; undefined for the first
 };
 
+/// One call of a module.
 struct ModuleEvent {
   std::string_view type;  ///< "Linear"
   std::string_view name;  ///< the name under which its parent holds it; empty at the root
   Site site;
 };
 
+/// Something that is about to be done to parameters, or to their gradients.
 struct OptimizerEvent {
   enum class Kind : std::uint8_t { zero_grad, unscale, clip, step };
   Kind kind;
@@ -84,14 +89,19 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
+  // Before and after an op.
   virtual void op_begin(const OpEvent&) {}
   virtual void op_end(const OpEvent&) {}
+  /// Before a backward pass.
   virtual void pass_begin(const PassEvent&) {}
   /// Also after a pass that threw. What it throws itself is dropped.
   virtual void pass_end(const PassEvent&) {}
+  // Before and after a node's gradient formulas.
   virtual void backward_begin(const BackwardEvent&) {}
   virtual void backward_end(const BackwardEvent&) {}
+  /// Before a gradient is added to what waits at a node.
   virtual void gradient_delivered(const DeliveryEvent&) {}
+  // Before and after a module's `forward`.
   virtual void module_enter(const ModuleEvent&) {}
   virtual void module_leave(const ModuleEvent&) {}
   /// The program has asked for a tensor's values, as `item` does.
@@ -114,7 +124,9 @@ class ObserverScope {
   ObserverScope& operator=(const ObserverScope&) = delete;
   ~ObserverScope();
 
+  /// The one that it lets watch.
   Observer& observer() const { return observer_; }
+  /// This thread's next older scope, or null.
   const ObserverScope* outer() const { return outer_; }
 
  private:

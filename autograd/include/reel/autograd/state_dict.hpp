@@ -23,6 +23,7 @@ class StateDict {
   void set(std::string name, Tensor tensor);
   /// Returns whether there was such a name.
   bool erase(std::string_view name);
+  // As in a standard container.
   bool contains(std::string_view name) const { return places_.contains(name); }
   /// Throws Error for a name that is not there.
   const Tensor& at(std::string_view name) const;

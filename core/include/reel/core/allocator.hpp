@@ -7,6 +7,7 @@
 
 namespace reel {
 
+/// The use of one device's memory.
 struct MemoryStats {
   std::int64_t live_bytes = 0;    ///< held by tensors now
   std::int64_t peak_bytes = 0;    ///< the most that `live_bytes` has been since `reset_peak`
@@ -20,9 +21,12 @@ class Allocator {
 
   /// Uninitialised memory, aligned to 64 bytes. Throws Error when there is not enough.
   virtual void* allocate(std::size_t bytes) = 0;
+  /// Takes back a block, with the size that was asked for.
   virtual void deallocate(void* block, std::size_t bytes) noexcept = 0;
 
+  /// The use so far.
   virtual MemoryStats stats() const = 0;
+  /// Starts the peak again from what is live now.
   virtual void reset_peak() = 0;
   /// Returns the cached blocks to the system.
   virtual void empty_cache() = 0;

@@ -12,6 +12,7 @@ namespace reel {
 
 /// How the dimensions are ordered in memory. Shapes are the same in both.
 enum class MemoryFormat : std::uint8_t { contiguous, channels_last };
+// PyTorch's names for them.
 inline constexpr MemoryFormat contiguous_format = MemoryFormat::contiguous;
 inline constexpr MemoryFormat channels_last = MemoryFormat::channels_last;
 
@@ -33,6 +34,7 @@ class Array {
   static Array empty_like(const Array& like, DType dtype, Device device);
   static Array empty_like(const Array& like) { return empty_like(like, like.dtype(), like.device()); }
 
+  // What it is made of.
   bool defined() const { return static_cast<bool>(storage_); }
   const Ref<Storage>& storage() const { return storage_; }
   std::int64_t offset() const { return offset_; }
@@ -52,6 +54,7 @@ class Array {
     return static_cast<T*>(first);
   }
 
+  /// Whether the elements fill one block of memory, in that order.
   bool is_contiguous(MemoryFormat format = contiguous_format) const;
   /// Whether the elements fill one block of memory, in whatever order of dimensions.
   bool is_dense() const;

@@ -84,7 +84,9 @@ class Dims {
   int size_ = 0;
 };
 
+/// The size of each dimension.
 using Shape = Dims;
+/// For each dimension, the elements from one position to the next.
 using Strides = Dims;
 
 /// A height and a width; one number stands for both.

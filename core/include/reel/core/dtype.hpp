@@ -12,6 +12,7 @@ namespace reel {
 /// The type of a tensor's elements.
 enum class DType : std::uint8_t { bool_, uint8, int8, int32, int64, float16, bfloat16, float32, float64 };
 
+// Their short names.
 inline constexpr DType bool_ = DType::bool_;  // NOLINT(readability-identifier-naming): bool is a keyword
 inline constexpr DType uint8 = DType::uint8;
 inline constexpr DType int8 = DType::int8;
@@ -22,6 +23,7 @@ inline constexpr DType bfloat16 = DType::bfloat16;
 inline constexpr DType float32 = DType::float32;
 inline constexpr DType float64 = DType::float64;
 
+/// True for float16, bfloat16, float32 and float64.
 constexpr bool is_floating_point(DType dtype) { return dtype >= float16; }
 
 /// The bytes that one element takes.

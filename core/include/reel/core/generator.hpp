@@ -22,11 +22,14 @@ class Generator {
     return *this;
   }
 
+  /// Restarts the stream from this seed.
   Generator& manual_seed(std::uint64_t seed) {
     set_state({.seed = seed});
     return *this;
   }
+  /// The seed.
   std::uint64_t initial_seed() const { return seed_; }
+  // To save the place in the stream, and to go back to it.
   RandomState get_state() const { return {seed_, offset_}; }
   void set_state(RandomState state) {
     seed_ = state.seed;
@@ -43,6 +46,7 @@ class Generator {
 
 /// The generator that ops use when they are given none. Its seed starts at 0.
 Generator& default_generator();
+/// Restarts the default generator from this seed.
 void manual_seed(std::uint64_t seed);
 
 }  // namespace reel

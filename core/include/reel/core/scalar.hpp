@@ -27,8 +27,10 @@ class Scalar {
 
   /// bool, int64 or float64.
   constexpr DType dtype() const { return dtype_; }
+  /// False for a bool or an integer.
   constexpr bool is_floating_point() const { return dtype_ == float64; }
 
+  /// The number, cast to T.
   template <Number T>
   constexpr T to() const {
     using Via = std::conditional_t<std::is_arithmetic_v<T>, T, float>;
@@ -41,6 +43,7 @@ class Scalar {
   DType dtype_ = float64;
 };
 
+/// The number as text, for messages.
 std::string to_string(const Scalar& value);
 
 }  // namespace reel

@@ -22,6 +22,7 @@ class Storage : public detail::Counted {
     if (allocator_) allocator_->deallocate(data_, bytes_);
   }
 
+  // Where it is, and how large.
   void* data() const { return data_; }
   std::size_t nbytes() const { return bytes_; }
   Device device() const { return device_; }
@@ -30,6 +31,7 @@ class Storage : public detail::Counted {
 
   /// Counts the writes, so that the tape can tell when a value that it saved has changed.
   std::uint64_t version() const { return version_.load(std::memory_order_relaxed); }
+  /// Counts one more write.
   void bump_version() { version_.store(version() + 1, std::memory_order_relaxed); }
 
  private:

@@ -6,6 +6,7 @@
 
 namespace reel {
 
+/// The limits of a floating-point dtype.
 struct FloatInfo {
   int bits;
   double eps;  ///< from 1 to the next value
@@ -15,6 +16,7 @@ struct FloatInfo {
   double resolution;  ///< the smallest power of ten that the digits resolve
 };
 
+/// The limits of an integer dtype.
 struct IntegerInfo {
   int bits;
   std::int64_t max;

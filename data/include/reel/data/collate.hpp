@@ -12,6 +12,7 @@
 
 namespace reel::data {
 
+/// The options of pad_sequence.
 struct PadSequenceOptions {
   /// [batch, time, ...] in place of [time, batch, ...].
   bool batch_first = false;
@@ -23,6 +24,7 @@ struct PadSequenceOptions {
 /// Stacks sequences [length, ...] after padding each to the longest. Gradients flow back to them.
 Tensor pad_sequence(const std::vector<Tensor>& sequences, const PadSequenceOptions& options = {});
 
+/// The options of PadCollate.
 struct PadCollateOptions {
   Scalar padding_value = 0;
   /// For the target, which is the last of two or more parts. When left out: -100 for int64 labels, which

@@ -15,8 +15,10 @@
 
 namespace reel::data {
 
+/// A table with more columns is refused.
 inline constexpr std::int64_t max_csv_columns = 100'000;
 
+/// How to read a CSV file.
 struct CsvOptions {
   /// When left out, a `sep=` line or the contents decide among comma, semicolon, tab and pipe.
   std::optional<char> separator = {};
@@ -59,9 +61,11 @@ class CsvTable {
   std::int64_t line(std::int64_t index) const { return rows_.at(index).line; }
   /// That of the names; 0 without any.
   std::int64_t header_line() const { return header_line_; }
+  /// The character between its cells.
   char separator() const { return separator_; }
   /// The guess for a file that is neither UTF-8 nor UTF-16.
   bool is_windows_1252() const { return is_windows_1252_; }
+  /// What messages call it.
   const std::string& source() const { return source_; }
   /// "'a.csv', line 7, column 2 (price)", for a message.
   std::string place(std::int64_t index, std::size_t column) const;

@@ -64,7 +64,9 @@ class Dataset {
   Dataset(std::int64_t size, std::function<SampleType(std::int64_t)> get)
       : size_(size), get_(std::move(get)) {}
 
+  /// The number of samples.
   std::int64_t size() const { return size_; }
+  /// The sample at that place.
   SampleType get(std::int64_t index) const { return get_(index); }
 
  private:

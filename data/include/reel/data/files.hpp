@@ -22,6 +22,7 @@ enum class Format : std::uint8_t { safetensors, npz };
 /// Text that is stored beside the tensors, in UTF-8.
 using Metadata = std::map<std::string, std::string>;
 
+/// The options of save.
 struct SaveOptions {
   /// When left out, a file's extension decides, and bytes are safetensors.
   std::optional<Format> format = {};
@@ -31,6 +32,7 @@ struct SaveOptions {
   bool compress = false;
 };
 
+/// The options of load.
 struct LoadOptions {
   /// Where the tensors are put.
   Device device = {};

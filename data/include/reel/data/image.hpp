@@ -12,11 +12,13 @@
 
 namespace reel::data {
 
+/// An image with more pixels is refused.
 inline constexpr std::int64_t max_image_pixels = 250'000'000;
 
 /// The channels that an image is given. Alpha is dropped where there is no channel for it.
 enum class ImageMode : std::uint8_t { unchanged, gray, rgb, rgba };
 
+/// How to decode an image.
 struct ImageOptions {
   /// `unchanged` gives a palette's colours, RGB for CMYK, and alpha wherever the file has transparency.
   ImageMode mode = ImageMode::rgb;

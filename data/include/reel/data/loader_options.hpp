@@ -8,6 +8,7 @@
 
 namespace reel::data {
 
+/// The options of DataLoader.
 struct DataLoaderOptions {
   std::int64_t batch_size = 1;
   /// Draws a new order for each pass.

@@ -30,6 +30,7 @@ class Sampler {
   std::optional<std::int64_t> weight_count_;
 };
 
+/// The options of WeightedRandomSampler.
 struct WeightedRandomSamplerOptions {
   /// The draws in a pass. When left out, as many as there are weights.
   std::optional<std::int64_t> num_samples = {};

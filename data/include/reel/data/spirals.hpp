@@ -7,6 +7,7 @@
 
 namespace reel::data {
 
+/// The options of spirals.
 struct SpiralsOptions {
   /// In all; the classes share them evenly.
   std::int64_t points = 1500;

@@ -21,24 +21,30 @@ Tensor to_float_image(const Tensor& image);
 /// (to_float_image(image) - mean) / std, with one number for each channel, or one for all.
 Tensor normalize_image(const Tensor& image, const std::vector<double>& mean, const std::vector<double>& std);
 
+/// The options of the random flips.
 struct RandomFlipOptions {
   /// The chance of a flip.
   double p = 0.5;
   Generator* generator = nullptr;
 };
 
+/// May swap left and right.
 Tensor random_horizontal_flip(const Tensor& image, const RandomFlipOptions& options = {});
+/// May swap top and bottom.
 Tensor random_vertical_flip(const Tensor& image, const RandomFlipOptions& options = {});
 
+/// The options of random_crop.
 struct RandomCropOptions {
   /// Zeros that are first added on each side.
   std::int64_t padding = 0;
   Generator* generator = nullptr;
 };
 
+/// A part of that size, from a random place.
 Tensor random_crop(const Tensor& image, std::int64_t height, std::int64_t width,
                    const RandomCropOptions& options = {});
 
+/// The options of random_resized_crop.
 struct RandomResizedCropOptions {
   /// The least and the most of the image's area.
   std::array<double, 2> scale = {0.08, 1};

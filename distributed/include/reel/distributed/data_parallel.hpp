@@ -45,6 +45,7 @@ class DistributedDataParallel {
   DistributedDataParallel& operator=(DistributedDataParallel&& other) noexcept;
   ~DistributedDataParallel();
 
+  /// The model that it wraps.
   nn::Module& module() const;
   /// Calls the module. A plain `loss.backward()` through the result throws Error, since the ranks would drift
   /// apart. A module with several inputs is called directly.

@@ -24,6 +24,7 @@ int get_rank();
 int get_world_size();
 /// The same among the ranks on this host.
 int get_local_rank();
+/// The number of ranks on this host.
 int get_local_world_size();
 
 /// The GPU whose index is the local rank, or the CPU where there is none. Ranks share GPUs if these are too

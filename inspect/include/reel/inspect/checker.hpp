@@ -24,6 +24,7 @@ struct Finding {
 /// "FILE:LINE: RULE: WHAT", and the remedy on a second line. The file, or both, are left out if unknown.
 std::string to_string(const Finding& finding);
 
+/// The options of Checker.
 struct CheckOptions {
   std::vector<std::string> off = {};  ///< the names of rules to leave out
   StateDict names = {};               ///< by which findings speak of parameters: `model.named_parameters()`

@@ -10,7 +10,9 @@
 
 namespace reel::inspect {
 
+/// The part of a training step that an op belongs to.
 enum class Phase : std::uint8_t { forward, backward, optimizer };
+/// The phase's name.
 std::string to_string(Phase phase);
 
 /// All the calls of one op in one phase, with whatever ran inside them.
@@ -25,6 +27,7 @@ struct OpTotal {
   std::int64_t bytes = 0;
 };
 
+/// What a Profile keeps.
 struct ProfileOptions {
   /// The trace ends after so many events, and the totals go on.
   std::int64_t max_trace_events = 100'000;

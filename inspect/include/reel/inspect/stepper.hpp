@@ -52,6 +52,7 @@ class Stepper {
   Stepper& operator=(Stepper&&) noexcept;
   ~Stepper();
 
+  /// Whether no node is left to run.
   bool done() const { return !next(); }
   /// The node that `step` will run; null at the end.
   GradFn next() const;

@@ -73,10 +73,12 @@ class Conv1d : public Module {
   Tensor& weight;  ///< [out_channels, in_channels / groups, kernel_size]
   Tensor& bias;    ///< [out_channels], or undefined
 
+  // As it was made.
   std::int64_t in_channels() const { return weight.size(1) * options_.groups; }
   std::int64_t out_channels() const { return weight.size(0); }
   std::int64_t kernel_size() const { return weight.size(2); }
   const Conv1dOptions& options() const { return options_; }
+  /// Draws the parameters anew.
   void reset_parameters(Site site = {});
 
   Tensor forward(const Tensor& x) override;
@@ -109,10 +111,12 @@ class ConvTranspose2d : public Module {
   Tensor& weight;  ///< [in_channels, out_channels / groups, height, width]
   Tensor& bias;    ///< [out_channels], or undefined
 
+  // As it was made.
   std::int64_t in_channels() const { return weight.size(0); }
   std::int64_t out_channels() const { return weight.size(1) * options_.groups; }
   Size2d kernel_size() const { return {weight.size(2), weight.size(3)}; }
   const ConvTranspose2dOptions& options() const { return options_; }
+  /// Draws the parameters anew.
   void reset_parameters(Site site = {});
 
   Tensor forward(const Tensor& x) override;

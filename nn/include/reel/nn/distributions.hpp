@@ -15,11 +15,13 @@ struct NormalOptions {
   bool validate_args = true;
 };
 
+/// The normal distribution.
 class Normal {
  public:
   /// The mean and the standard deviation are tensors that broadcast, or numbers.
   Normal(const Operand& loc, const Operand& scale, const NormalOptions& options = {}, Site site = {});
 
+  // Its parameters and moments, for each distribution of the batch.
   const Shape& batch_shape() const { return loc_.shape(); }
   const Tensor& loc() const { return loc_; }
   const Tensor& scale() const { return scale_; }
@@ -33,6 +35,7 @@ class Normal {
   Tensor rsample(const Shape& sample_shape = {}, Generator* generator = nullptr, Site site = {}) const;
   /// The logarithm of the density at each value.
   Tensor log_prob(const Tensor& value, Site site = {}) const;
+  /// In nats.
   Tensor entropy(Site site = {}) const;
 
  private:
@@ -55,6 +58,7 @@ class Categorical {
  public:
   explicit Categorical(const CategoricalOptions& options, Site site = {});
 
+  /// The shape of `probs`, without the classes.
   Shape batch_shape() const { return probs_.shape().slice(0, probs_.dim() - 1); }
   /// They sum to 1.
   const Tensor& probs() const { return probs_; }
@@ -65,6 +69,7 @@ class Categorical {
 
   /// int64 classes.
   Tensor sample(const Shape& sample_shape = {}, Generator* generator = nullptr, Site site = {}) const;
+  /// The log-probability of each given class.
   Tensor log_prob(const Tensor& value, Site site = {}) const;
   /// A class that is ruled out adds nothing to it or to its gradient.
   Tensor entropy(Site site = {}) const;

@@ -47,6 +47,7 @@ Tensor ones_(const Tensor& tensor, Site site = {});
 /// Uniform from a to b.
 Tensor uniform_(const Tensor& tensor, double a = 0, double b = 1, Generator* generator = nullptr,
                 Site site = {});
+/// Normal, with that mean and deviation.
 Tensor normal_(const Tensor& tensor, double mean = 0, double std = 1, Generator* generator = nullptr,
                Site site = {});
 /// Normal, but only from a to b.
@@ -57,9 +58,11 @@ Tensor eye_(const Tensor& tensor, Site site = {});
 // These are for a weight [outputs, inputs, ...]. Its fan-in is inputs * ..., and its fan-out outputs * ...
 /// With the deviation gain * sqrt(2 / (fan-in + fan-out)).
 Tensor xavier_uniform_(const Tensor& tensor, double gain = 1, Generator* generator = nullptr, Site site = {});
+/// Normal, with the deviation of `xavier_uniform_`.
 Tensor xavier_normal_(const Tensor& tensor, double gain = 1, Generator* generator = nullptr, Site site = {});
 /// With the deviation calculate_gain(nonlinearity, a) / sqrt(fan).
 Tensor kaiming_uniform_(const Tensor& tensor, const KaimingOptions& options = {}, Site site = {});
+/// Normal, with the deviation of `kaiming_uniform_`.
 Tensor kaiming_normal_(const Tensor& tensor, const KaimingOptions& options = {}, Site site = {});
 /// As a matrix [outputs, fan-in], it gets orthonormal rows or columns, whichever are fewer, times the gain.
 Tensor orthogonal_(const Tensor& tensor, double gain = 1, Generator* generator = nullptr, Site site = {});

@@ -55,6 +55,7 @@ class Module {
 
   // Hooks run in the order in which they were added, and stay when their handle goes.
   HookHandle register_forward_pre_hook(ForwardPreHook hook);
+  /// Calls the hook after each `forward`.
   HookHandle register_forward_hook(ForwardHook hook);
   /// `hook(module, input)` sees the first input. If it returns a defined tensor, that goes on in its place.
   template <std::invocable<Module&, const Tensor&> Hook>
@@ -120,6 +121,7 @@ class Module {
   StateDict named_buffers() const;
   /// The slot of that name. Assigning it another parameter ties the two.
   Tensor& get_parameter(std::string_view path);
+  /// The same for a buffer.
   Tensor& get_buffer(std::string_view path);
 
   /// All parameters and persistent buffers, detached but not copied. Tied weights appear under each name.
@@ -146,6 +148,7 @@ class Module {
   /// Parameters lose their gradient and get no more. A batch norm with a frozen statistic works as in eval
   /// mode, whatever `train` says.
   Module& freeze(std::string_view pattern = "*");
+  /// Undoes `freeze`.
   Module& unfreeze(std::string_view pattern = "*");
   /// Whether `freeze` holds one of its own buffers. A `forward` that updates buffers should then leave them.
   bool has_frozen_buffers() const;

@@ -19,6 +19,8 @@
 #include "reel/nn/module_list.hpp"
 #include "reel/nn/normalization.hpp"
 #include "reel/nn/pooling.hpp"
+#include "reel/nn/quantize.hpp"
+#include "reel/nn/quantized.hpp"
 #include "reel/nn/recurrent.hpp"
 #include "reel/nn/resnet.hpp"
 #include "reel/nn/sequential.hpp"

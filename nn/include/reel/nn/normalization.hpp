@@ -28,8 +28,10 @@ class LayerNorm : public Module {
   Tensor& weight;  ///< normalized_shape
   Tensor& bias;    ///< normalized_shape
 
+  // As it was made.
   const Shape& normalized_shape() const { return normalized_shape_; }
   const LayerNormOptions& options() const { return options_; }
+  /// Gives the parameters their first values again.
   void reset_parameters(Site site = {});
 
   Tensor forward(const Tensor& x) override;
@@ -59,9 +61,11 @@ class GroupNorm : public Module {
   Tensor& weight;  ///< [C]
   Tensor& bias;    ///< [C]
 
+  // As it was made.
   std::int64_t num_groups() const { return num_groups_; }
   std::int64_t num_channels() const { return num_channels_; }
   const GroupNormOptions& options() const { return options_; }
+  /// Gives the parameters their first values again.
   void reset_parameters(Site site = {});
 
   Tensor forward(const Tensor& x) override;
@@ -90,8 +94,10 @@ class RMSNorm : public Module {
 
   Tensor& weight;  ///< normalized_shape
 
+  // As it was made.
   const Shape& normalized_shape() const { return normalized_shape_; }
   const RMSNormOptions& options() const { return options_; }
+  /// Gives the parameters their first values again.
   void reset_parameters(Site site = {});
 
   Tensor forward(const Tensor& x) override;

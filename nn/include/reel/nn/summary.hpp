@@ -34,6 +34,7 @@ Summary summary(Module& model, const Tensor& input, Site site = {});
 /// The same for a model with several inputs: `summary(model, [&] { model(x, mask); })`.
 Summary summary(Module& model, const std::function<void()>& run);
 
+/// The summary as a table.
 std::string to_string(const Summary& summary);
 std::ostream& operator<<(std::ostream& out, const Summary& summary);
 

@@ -5,6 +5,7 @@
 
 namespace reel::nn {
 
+/// The options of Upsample.
 using UpsampleOptions = InterpolateOptions;
 
 /// `interpolate` as a layer: `Upsample({.scale_factor = 2})`.
@@ -12,6 +13,7 @@ class Upsample : public Module {
  public:
   explicit Upsample(UpsampleOptions options);
 
+  // As it was made.
   const UpsampleOptions& options() const { return options_; }
 
   Tensor forward(const Tensor& x) override { return interpolate(x, options_, call_site()); }

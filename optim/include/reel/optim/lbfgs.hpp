@@ -7,6 +7,7 @@
 
 namespace reel::optim {
 
+/// How LBFGS chooses a step's length.
 enum class LineSearch : std::uint8_t { none, strong_wolfe };
 
 /// The options of LBFGS.

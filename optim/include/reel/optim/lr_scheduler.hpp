@@ -19,6 +19,7 @@ class PerGroup {
   PerGroup(std::vector<double> values) : values_(std::move(values)) {}
   PerGroup(std::initializer_list<double> values) : values_(values) {}
 
+  /// The numbers that it was given.
   const std::vector<double>& values() const { return values_; }
   double operator[](std::size_t group) const { return values_.at(values_.size() == 1 ? 0 : group); }
 
@@ -72,6 +73,7 @@ class LRScheduler {
   /// Gives the optimizer the rates that are due now.
   virtual void apply();
 
+  /// The class's name.
   const std::string& name() const { return name_; }
   /// Throws Error if it is gone.
   Optimizer& optimizer() const;

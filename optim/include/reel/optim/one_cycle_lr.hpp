@@ -6,6 +6,7 @@
 
 namespace reel::optim {
 
+/// The curve that OneCycleLR follows within a phase.
 enum class AnnealStrategy : std::uint8_t { cos, linear };
 
 /// The options of OneCycleLR.

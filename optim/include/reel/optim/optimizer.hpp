@@ -52,6 +52,7 @@ class Optimizer {
 
   /// Adds a group, whose parameters must be in no other, and returns its number.
   std::size_t add_param_group(const ParamGroup& group);
+  /// The number of parameter groups.
   std::size_t group_count() const;
   /// In the order in which they were given, each once.
   const std::vector<Tensor>& parameters() const { return parameters_; }

@@ -32,6 +32,7 @@ class Config {
   /// The same for a value at hand. A path in it is relative to `folder`.
   void set(std::string_view json_path, Json value, const std::filesystem::path& folder = ".");
 
+  /// The JSON, with what `set` has changed.
   const Json& values() const { return values_; }
   /// Whether the value at a JSON path came from `set`.
   bool was_set(std::string_view json_path) const;
@@ -61,6 +62,7 @@ class Section {
  public:
   Section(Json& values, std::string json_path) : values_(&values), path_(std::move(json_path)) {}
 
+  /// Where it stands in the config, for messages.
   const std::string& json_path() const { return path_; }
   /// null for an optional key that was left out.
   const Json& operator[](std::string_view key) const { return (*values_)[key]; }
@@ -68,7 +70,9 @@ class Section {
   Section section(std::string_view key) const;
   /// The objects in the list at a key; none when it was left out.
   std::vector<Section> sections(std::string_view key) const;
+  /// Whether it has the key.
   bool contains(std::string_view key) const { return values_->contains(key); }
+  /// Its keys and values.
   const Json::Object& members() const { return values_->object(); }
   /// The key's value. When it was left out, `inferred` takes its place, also in the saved config.
   const Json& value_or(std::string_view key, Json inferred) const;

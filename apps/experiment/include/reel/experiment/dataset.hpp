@@ -22,6 +22,7 @@ struct Samples {
   /// int64: where each is in its file, such as a table's line. Undefined where that is its position.
   Tensor ids = {};
 
+  /// The number of samples.
   std::int64_t size() const { return input.size(0); }
   /// A copy of the samples at these positions.
   Samples take(const Tensor& positions) const;
@@ -93,6 +94,7 @@ struct InputFormat {
 
   /// Without the members that do not apply.
   Json to_json() const;
+  /// Reads what `to_json` wrote.
   static InputFormat from_json(const Json& saved);
 };
 
@@ -103,6 +105,7 @@ class Preprocessing {
 
   /// The result is on the device.
   Tensor operator()(const Tensor& inputs) const;
+  /// What it was made from.
   const InputFormat& format() const { return format_; }
 
  private:

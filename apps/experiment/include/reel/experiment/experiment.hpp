@@ -17,6 +17,7 @@ namespace reel::experiment {
 /// The most `threads` that a config can ask for.
 inline constexpr int max_threads = 1024;
 
+/// A config's `train.early_stopping`.
 struct EarlyStopping {
   /// The validations in a row without a gain that end a run.
   std::int64_t patience = 0;

@@ -8,6 +8,7 @@
 
 namespace reel::experiment {
 
+/// The options of generate.
 struct GenerateOptions {
   /// The text to go on from, in UTF-8. Without one, the model starts as after a line's end.
   std::string prompt = {};

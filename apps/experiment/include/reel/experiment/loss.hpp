@@ -47,6 +47,7 @@ struct TargetFormat {
   std::optional<std::int64_t> ignored_label = {};
   TargetMeaning meaning = {};
 
+  /// Whether the answers are classes, and not numbers.
   bool has_labels() const { return task == Task::classification && !is_soft; }
   /// Whether a sample is one row, and not one for each of its positions.
   bool has_one_row() const { return task == Task::classification ? shape.empty() : !is_per_step; }
@@ -64,6 +65,7 @@ struct LossContext {
   Device device;
 };
 
+/// A config's loss, ready to be called.
 struct Loss {
   /// The mean over rows of outputs and of targets.
   std::function<Tensor(const Tensor& outputs, const Tensor& targets)> function = {};

@@ -10,12 +10,14 @@
 
 namespace reel::experiment {
 
+/// The options of test.
 struct TestOptions {
   Device device = {};
   /// How to read a table, as a config's `data` says it: {"separator": ";"}.
   Json reading = Json::Object();
 };
 
+/// What `test` has measured.
 struct TestResult {
   /// As a split's in summary.json, with the numbers of samples, and of those that were left out.
   Json metrics;
@@ -29,6 +31,7 @@ Json stored_metrics(const std::filesystem::path& run);
 TestResult test(const std::filesystem::path& run, const std::filesystem::path& data,
                 const TestOptions& options = {}, const Registry& registry = Registry::built_in());
 
+/// The options of predict_file.
 struct PredictFileOptions {
   /// Columns of a table to carry through.
   std::vector<std::string> keep = {};
@@ -58,6 +61,7 @@ struct FilePredictions {
   std::string to_csv() const;
 };
 
+/// What `reel predict` does: the answers for every sample of a file or a folder.
 FilePredictions predict_file(Predictor& predictor, const std::filesystem::path& input,
                              const PredictFileOptions& options = {});
 

@@ -44,6 +44,7 @@ struct LayerContext {
   /// `out_features` that it needs for an input of some shape.
   std::function<std::int64_t(const Shape&)> out_features = {};
 
+  /// The input's shape without the batch.
   Shape sample_shape() const { return input_shape.slice(1, input_shape.size()); }
 };
 
@@ -67,6 +68,7 @@ class TypeTable {
     factories_[type.name] = std::move(factory);
     types_.push_back(std::move(type));
   }
+  /// The rows, without their factories.
   const std::vector<Type>& types() const { return types_; }
   /// Calls the factory of the section's "type".
   template <class... Arguments>
@@ -82,10 +84,12 @@ class TypeTable {
 /// A loss also says how the targets are read, which must be known before the model is built.
 class LossTable : private TypeTable<Loss(const Section&, const LossContext&)> {
  public:
+  /// Adds a loss, with the task that it serves.
   void add(Type type, Task task, Factory factory) {
     tasks_[type.name] = task;
     TypeTable::add(std::move(type), std::move(factory));
   }
+  /// The task that a loss was added with.
   Task task(const Section& section) const { return tasks_.at(section["type"].string()); }
   using TypeTable::make;
   using TypeTable::types;

@@ -24,6 +24,7 @@ class RunFolder {
   /// That of a run in any state, to read.
   static RunFolder open_any(const std::filesystem::path& path);
 
+  // The folder, and the files that it may hold.
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path config() const { return path_ / "config.json"; }
   std::filesystem::path metrics() const { return path_ / "metrics.jsonl"; }

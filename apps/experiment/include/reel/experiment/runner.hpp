@@ -6,6 +6,7 @@
 #include "reel/experiment/lengths.hpp"
 #include "reel/experiment/new_data.hpp"
 #include "reel/experiment/predictor.hpp"
+#include "reel/experiment/quantize.hpp"
 #include "reel/experiment/report.hpp"
 #include "reel/experiment/starter_config.hpp"
 #include "reel/experiment/sweep.hpp"

@@ -70,17 +70,23 @@ namespace schema {
 
 /// Python's None, as one of several alternatives.
 Schema null();
+/// true or false.
 Schema boolean();
+/// A whole number in the range.
 Schema integer(Range range);
 /// An integer from `min` to a billion, so that the product of two cannot overflow.
 Schema count(std::int64_t min = 1);
+/// Any number in the range.
 Schema number(Range range = {});
+/// Any text.
 Schema string();
 /// One of these strings.
 Schema word(std::vector<std::string> words);
 /// A file or folder, which is made absolute.
 Schema path();
+/// A list of such items, whose length is in the range.
 Schema list(Schema item, Range length);
+/// An object with these keys, and no others.
 Schema object(std::vector<Option> options);
 /// An object whose keys are the user's own.
 Schema map(Schema value);

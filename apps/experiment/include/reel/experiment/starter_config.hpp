@@ -8,6 +8,7 @@
 
 namespace reel::experiment {
 
+/// The options of starter_config.
 struct StarterOptions {
   /// A table's columns to predict, or "input". When left out, one called target or label, or else the last.
   std::vector<std::string> target = {};
@@ -15,6 +16,7 @@ struct StarterOptions {
   std::vector<std::string> assignments = {};
 };
 
+/// A config that trains as it is, and notes for the person who asked for it.
 struct StarterConfig {
   Json config;
   /// What the data was taken for.

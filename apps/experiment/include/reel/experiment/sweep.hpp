@@ -7,6 +7,7 @@
 
 namespace reel::experiment {
 
+/// The options of sweep.
 struct SweepOptions {
   /// Goes on with a sweep that is in the folder.
   bool resume = false;

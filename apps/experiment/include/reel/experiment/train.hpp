@@ -15,6 +15,7 @@ namespace reel::experiment {
 /// How much a message matters.
 enum class LogLevel : std::uint8_t { trace, debug, info, warn, error, off };
 
+/// The options of train.
 struct TrainOptions {
   /// The least that goes to standard error; progress counts as `info`. train.log always has `info` and above.
   LogLevel log_level = LogLevel::off;
@@ -25,6 +26,8 @@ struct TrainOptions {
   std::optional<inspect::CheckOptions> check = {};
 
   // Callbacks, all on the thread that trains.
+  /// With each message that goes to train.log.
+  std::function<void(LogLevel level, const std::string& message)> on_log = {};
   /// After each step, with its number, counted from 1.
   std::function<void(std::int64_t step)> on_step = {};
   /// With each record that goes to metrics.jsonl.

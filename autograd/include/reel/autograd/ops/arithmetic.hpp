@@ -7,26 +7,36 @@
 
 namespace reel {
 
+/// a + b
 Tensor add(const Operand& a, const Operand& b, Site site = {});
 /// a + alpha * b
 Tensor add(const Operand& a, const Operand& b, Scalar alpha, Site site = {});
+/// a - b
 Tensor sub(const Operand& a, const Operand& b, Site site = {});
 /// a - alpha * b
 Tensor sub(const Operand& a, const Operand& b, Scalar alpha, Site site = {});
+/// a * b
 Tensor mul(const Operand& a, const Operand& b, Site site = {});
 /// True division: integers give float32.
 Tensor div(const Operand& a, const Operand& b, Site site = {});
+/// The base to the power of the exponent.
 Tensor pow(const Operand& base, const Operand& exponent, Site site = {});
+/// -x
 Tensor neg(const Tensor& x, Site site = {});
+/// |x|
 Tensor abs(const Tensor& x, Site site = {});
+/// -1, 0 or 1.
 Tensor sign(const Tensor& x, Site site = {});
+/// x * x
 Tensor square(const Tensor& x, Site site = {});
+/// 1 / x
 Tensor reciprocal(const Tensor& x, Site site = {});
 
 /// PyTorch's `rounding_mode`.
 enum class Rounding : std::uint8_t { trunc, floor };
 /// A whole quotient, in the promoted dtype. Dividing integers by 0 throws Error, here and in the next three.
 Tensor div(const Operand& a, const Operand& b, Rounding rounding, Site site = {});
+/// a / b, rounded down.
 Tensor floor_divide(const Operand& a, const Operand& b, Site site = {});
 /// Python's `%`: it has the sign of b.
 Tensor remainder(const Operand& a, const Operand& b, Site site = {});

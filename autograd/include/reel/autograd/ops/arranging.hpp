@@ -33,6 +33,7 @@ Tensor roll(const Tensor& x, const Dims& shifts, const Dims& dims = {}, Site sit
 Tensor repeat(const Tensor& x, const Dims& counts, Site site = {});
 /// Zeroes what lies above a diagonal of the last two dimensions; `triu`, what lies below.
 Tensor tril(const Tensor& x, std::int64_t diagonal = 0, Site site = {});
+/// The upper triangle.
 Tensor triu(const Tensor& x, std::int64_t diagonal = 0, Site site = {});
 
 namespace detail {

@@ -13,18 +13,23 @@ Tensor masked_fill(const Tensor& x, const Tensor& mask, const Operand& value, Si
 
 /// NaN wins, and equals share the gradient.
 Tensor maximum(const Operand& a, const Operand& b, Site site = {});
+/// The smaller of each pair, by the rules of `maximum`.
 Tensor minimum(const Operand& a, const Operand& b, Site site = {});
 /// Either bound may be `{}`, for none.
 Tensor clamp(const Tensor& x, const Operand& min, const Operand& max, Site site = {});
+/// x, raised to at least `min`.
 Tensor clamp_min(const Tensor& x, const Operand& min, Site site = {});
+/// x, lowered to at most `max`.
 Tensor clamp_max(const Tensor& x, const Operand& max, Site site = {});
 
+/// The options of nan_to_num.
 struct NanToNumOptions {
   double nan = 0;
   /// When left out, the dtype's largest value, and its lowest.
   std::optional<double> posinf = {};
   std::optional<double> neginf = {};
 };
+/// x, with numbers in place of NaN and the infinities.
 Tensor nan_to_num(const Tensor& x, const NanToNumOptions& options = {}, Site site = {});
 
 namespace detail {

@@ -6,15 +6,24 @@
 
 namespace reel {
 
+/// a == b
 Tensor eq(const Operand& a, const Operand& b, Site site = {});
+/// a != b
 Tensor ne(const Operand& a, const Operand& b, Site site = {});
+/// a < b
 Tensor lt(const Operand& a, const Operand& b, Site site = {});
+/// a <= b
 Tensor le(const Operand& a, const Operand& b, Site site = {});
+/// a > b
 Tensor gt(const Operand& a, const Operand& b, Site site = {});
+/// a >= b
 Tensor ge(const Operand& a, const Operand& b, Site site = {});
+/// True where x is neither NaN nor infinite.
 Tensor isfinite(const Tensor& x, Site site = {});
 
+/// True where x is NaN.
 Tensor isnan(const Tensor& x, Site site = {});
+/// True where x is infinite, of either sign.
 Tensor isinf(const Tensor& x, Site site = {});
 
 // Any dtype: what is not 0 is true.
@@ -29,6 +38,7 @@ Tensor bitwise_or(const Operand& a, const Operand& b, Site site = {});
 Tensor bitwise_xor(const Operand& a, const Operand& b, Site site = {});
 Tensor bitwise_not(const Tensor& x, Site site = {});
 
+/// The options of isclose and allclose.
 struct CloseOptions {
   double rtol = 1e-5;
   double atol = 1e-8;
@@ -36,6 +46,7 @@ struct CloseOptions {
 };
 /// |a - b| <= atol + rtol * |b|, for tensors of one dtype.
 Tensor isclose(const Tensor& a, const Tensor& b, const CloseOptions& options = {}, Site site = {});
+/// Whether `isclose` holds for every element.
 bool allclose(const Tensor& a, const Tensor& b, const CloseOptions& options = {}, Site site = {});
 /// Whether the shapes and all the elements are equal.
 bool equal(const Tensor& a, const Tensor& b, Site site = {});

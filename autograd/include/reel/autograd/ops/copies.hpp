@@ -17,15 +17,19 @@ Tensor to(const Tensor& x, const Tensor& other, Site site = {});
 Tensor checked_to(const Tensor& x, DType dtype, Site site = {});
 /// x itself, or a copy, that is dense in the given format.
 Tensor contiguous(const Tensor& x, MemoryFormat format = contiguous_format, Site site = {});
+/// A copy in memory of its own, through which gradients pass.
 Tensor clone(const Tensor& x, Site site = {});
 
 /// Overwrites x with `source`, which is broadcast and converted.
 Tensor copy_(const Tensor& x, const Tensor& source, Site site = {});
 /// The value is a number or a 0-d tensor.
 Tensor fill_(const Tensor& x, const Operand& value, Site site = {});
+/// Fills x with 0.
 Tensor zero_(const Tensor& x, Site site = {});
+/// Fills x with uniform random numbers.
 Tensor uniform_(const Tensor& x, double from = 0, double to = 1, Generator* generator = nullptr,
                 Site site = {});
+/// Fills x with normal random numbers.
 Tensor normal_(const Tensor& x, double mean = 0, double std = 1, Generator* generator = nullptr,
                Site site = {});
 /// 1 with probability p, else 0.

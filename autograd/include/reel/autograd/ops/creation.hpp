@@ -13,6 +13,7 @@
 
 namespace reel {
 
+/// The options of the functions that make a tensor.
 struct TensorOptions {
   /// When left out: float32, or what the values or the `_like` tensor suggest.
   std::optional<DType> dtype = {};
@@ -22,8 +23,11 @@ struct TensorOptions {
 
 /// Uninitialised.
 Tensor empty(const Shape& shape, const TensorOptions& options = {}, Site site = {});
+/// Filled with 0.
 Tensor zeros(const Shape& shape, const TensorOptions& options = {}, Site site = {});
+/// Filled with 1.
 Tensor ones(const Shape& shape, const TensorOptions& options = {}, Site site = {});
+/// Filled with the value.
 Tensor full(const Shape& shape, Scalar value, const TensorOptions& options = {}, Site site = {});
 
 // With x's shape, dtype, device and order in memory.
@@ -44,6 +48,7 @@ Tensor linspace(Scalar start, Scalar end, std::int64_t steps, const TensorOption
 Tensor eye(std::int64_t size, const TensorOptions& options = {}, Site site = {});
 Tensor eye(std::int64_t rows, std::int64_t columns, const TensorOptions& options = {}, Site site = {});
 
+/// The options of from_blob.
 struct BlobOptions {
   /// When left out, the pointer's own type, or float32 for `void*`.
   std::optional<DType> dtype = {};

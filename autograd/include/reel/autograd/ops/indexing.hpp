@@ -19,6 +19,7 @@ Tensor index_copy(const Tensor& x, std::int64_t dim, const Tensor& index, const 
 Tensor gather(const Tensor& x, std::int64_t dim, const Tensor& index, Site site = {});
 /// For dim 0 of a matrix, x with x[index[i][j]][j] = source[i][j]. The source may be a number.
 Tensor scatter(const Tensor& x, std::int64_t dim, const Tensor& index, const Operand& source, Site site = {});
+/// Like `scatter`, but the source is added to what is there.
 Tensor scatter_add(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& source,
                    Site site = {});
 

@@ -7,28 +7,46 @@
 
 namespace reel {
 
+/// e to the power of x.
 Tensor exp(const Tensor& x, Site site = {});
+/// The natural logarithm.
 Tensor log(const Tensor& x, Site site = {});
+/// The square root.
 Tensor sqrt(const Tensor& x, Site site = {});
+/// 1 / sqrt(x)
 Tensor rsqrt(const Tensor& x, Site site = {});
+/// The hyperbolic tangent.
 Tensor tanh(const Tensor& x, Site site = {});
+/// 1 / (1 + exp(-x))
 Tensor sigmoid(const Tensor& x, Site site = {});
+/// max(x, 0)
 Tensor relu(const Tensor& x, Site site = {});
+/// exp(x) - 1, exact near 0.
 Tensor expm1(const Tensor& x, Site site = {});
+/// log(1 + x), exact near 0.
 Tensor log1p(const Tensor& x, Site site = {});
+/// The logarithm to the base 2.
 Tensor log2(const Tensor& x, Site site = {});
+/// The logarithm to the base 10.
 Tensor log10(const Tensor& x, Site site = {});
+/// The sine, of radians.
 Tensor sin(const Tensor& x, Site site = {});
+/// The cosine, of radians.
 Tensor cos(const Tensor& x, Site site = {});
+/// The tangent, of radians.
 Tensor tan(const Tensor& x, Site site = {});
+/// The inverse of `tan`.
 Tensor atan(const Tensor& x, Site site = {});
+/// Gauss's error function.
 Tensor erf(const Tensor& x, Site site = {});
 /// The angle of the point (x, y).
 Tensor atan2(const Tensor& y, const Tensor& x, Site site = {});
 
 // These keep the dtype, and their gradient is 0.
 Tensor floor(const Tensor& x, Site site = {});
+/// Rounds up.
 Tensor ceil(const Tensor& x, Site site = {});
+/// Rounds towards 0.
 Tensor trunc(const Tensor& x, Site site = {});
 /// Halves go to the even neighbour.
 Tensor round(const Tensor& x, Site site = {});

@@ -9,6 +9,7 @@
 
 namespace reel {
 
+/// The options of the functions that make a random tensor.
 struct RandomOptions {
   std::optional<DType> dtype = {};
   std::optional<Device> device = {};
@@ -21,7 +22,9 @@ struct RandomOptions {
 Tensor rand(const Shape& shape, const RandomOptions& options = {}, Site site = {});
 /// Normal, with mean 0 and deviation 1.
 Tensor randn(const Shape& shape, const RandomOptions& options = {}, Site site = {});
+/// `rand`, in x's shape.
 Tensor rand_like(const Tensor& x, const RandomOptions& options = {}, Site site = {});
+/// `randn`, in x's shape.
 Tensor randn_like(const Tensor& x, const RandomOptions& options = {}, Site site = {});
 /// int64, from `low`, up to and without `high`.
 Tensor randint(std::int64_t low, std::int64_t high, const Shape& shape, const RandomOptions& options = {},

@@ -8,8 +8,11 @@ namespace reel {
 
 /// Over any set of dimensions; an empty set means all. Equal extremes share the gradient.
 Tensor amax(const Tensor& x, const Dims& dims = {}, Flag keepdim = false, Site site = {});
+/// The smallest, by the rules of `amax`.
 Tensor amin(const Tensor& x, const Dims& dims = {}, Flag keepdim = false, Site site = {});
+/// The largest of all elements.
 Tensor max(const Tensor& x, Site site = {});
+/// The smallest of all elements.
 Tensor min(const Tensor& x, Site site = {});
 /// Along one dimension. The gradient goes to the place that is given.
 ValuesAndIndices max(const Tensor& x, Dim dim, Flag keepdim = false, Site site = {});
@@ -19,10 +22,12 @@ Tensor max(const Tensor& a, const Tensor& b, Site site = {});
 Tensor min(const Tensor& a, const Tensor& b, Site site = {});
 /// Along `dim`, or in the flattened tensor.
 Tensor argmax(const Tensor& x, std::optional<Dim> dim = {}, Flag keepdim = false, Site site = {});
+/// The place of the smallest, by the rules of `argmax`.
 Tensor argmin(const Tensor& x, std::optional<Dim> dim = {}, Flag keepdim = false, Site site = {});
 
 /// Always stable. NaN is the largest.
 ValuesAndIndices sort(const Tensor& x, Dim dim = -1, Flag descending = false, Site site = {});
+/// The indices that `sort` gives.
 Tensor argsort(const Tensor& x, Dim dim = -1, Flag descending = false, Site site = {});
 /// The first k of `sort`.
 ValuesAndIndices topk(const Tensor& x, std::int64_t k, Dim dim = -1, Flag largest = true, Site site = {});

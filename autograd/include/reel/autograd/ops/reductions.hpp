@@ -9,6 +9,7 @@ namespace reel {
 /// For reading: `x.mean(1, keepdim)` keeps dimension 1, with size 1.
 inline constexpr bool keepdim = true;
 
+/// The options of the reductions.
 struct ReduceOptions {
   bool keepdim = false;
   /// The input is converted to this first.
@@ -26,13 +27,17 @@ Tensor mean(const Tensor& x, const Dims& dims = {}, Flag keepdim = false, Site s
 Tensor mean(const Tensor& x, const Dims& dims, const ReduceOptions& options, Site site = {});
 Tensor mean(const Tensor& x, DType dtype, Site site = {});
 
+/// exp(x), divided by its sum along `dim`.
 Tensor softmax(const Tensor& x, std::int64_t dim, std::optional<DType> dtype = {}, Site site = {});
+/// log(softmax(x)), without overflow.
 Tensor log_softmax(const Tensor& x, std::int64_t dim, std::optional<DType> dtype = {}, Site site = {});
 /// Integers and bools give int64, as do their products.
 Tensor cumsum(const Tensor& x, std::int64_t dim, std::optional<DType> dtype = {}, Site site = {});
 
+/// The product of the elements.
 Tensor prod(const Tensor& x, const Dims& dims = {}, Flag keepdim = false, Site site = {});
 Tensor prod(const Tensor& x, const Dims& dims, const ReduceOptions& options, Site site = {});
+/// log(sum(exp(x))), without overflow.
 Tensor logsumexp(const Tensor& x, const Dims& dims = {}, Flag keepdim = false, Site site = {});
 
 // NaN counts as missing.
@@ -52,6 +57,7 @@ Tensor mean_out(const Tensor& out, const Tensor& x, const Dims& dims, const Redu
 // bool, or uint8 for uint8. As in PyTorch, an empty set of dimensions reduces nothing in these two.
 Tensor all(const Tensor& x, Site site = {});
 Tensor all(const Tensor& x, const Dims& dims, Flag keepdim = false, Site site = {});
+/// Whether some element is not 0.
 Tensor any(const Tensor& x, Site site = {});
 Tensor any(const Tensor& x, const Dims& dims, Flag keepdim = false, Site site = {});
 

@@ -6,6 +6,7 @@
 
 namespace reel {
 
+/// The options of var and std.
 struct VarianceOptions {
   /// The sum of squares is divided by N - correction.
   double correction = 1;
@@ -15,6 +16,7 @@ struct VarianceOptions {
 /// The flag is `keepdim`, where PyTorch's second positional argument is `unbiased`.
 Tensor var(const Tensor& x, const Dims& dims = {}, Flag keepdim = false, Site site = {});
 Tensor var(const Tensor& x, const Dims& dims, const VarianceOptions& options, Site site = {});
+/// The square root of `var`.
 Tensor std(const Tensor& x, const Dims& dims = {}, Flag keepdim = false, Site site = {});
 Tensor std(const Tensor& x, const Dims& dims, const VarianceOptions& options, Site site = {});
 

@@ -10,13 +10,17 @@ namespace reel {
 Tensor view(const Tensor& x, const Shape& shape, Site site = {});
 /// A view where the strides allow one, else a copy.
 Tensor reshape(const Tensor& x, const Shape& shape, Site site = {});
+/// Merges a run of dimensions into one, as `reshape` would.
 Tensor flatten(const Tensor& x, std::int64_t start_dim = 0, std::int64_t end_dim = -1, Site site = {});
 /// Drops every dimension of size 1.
 Tensor squeeze(const Tensor& x, Site site = {});
 /// Drops those of the given dimensions that have size 1.
 Tensor squeeze(const Tensor& x, const Dims& dims, Site site = {});
+/// Adds a dimension of size 1.
 Tensor unsqueeze(const Tensor& x, std::int64_t dim, Site site = {});
+/// The dimensions in the given order.
 Tensor permute(const Tensor& x, const Dims& dims, Site site = {});
+/// Swaps two dimensions.
 Tensor transpose(const Tensor& x, std::int64_t dim0, std::int64_t dim1, Site site = {});
 /// The transpose of a tensor of at most two dimensions.
 Tensor t(const Tensor& x, Site site = {});
@@ -24,17 +28,22 @@ Tensor t(const Tensor& x, Site site = {});
 Tensor expand(const Tensor& x, const Shape& shape, Site site = {});
 /// One position along `dim`, which is dropped.
 Tensor select(const Tensor& x, std::int64_t dim, std::int64_t index, Site site = {});
+/// `length` positions along `dim`, from `start`.
 Tensor narrow(const Tensor& x, std::int64_t dim, std::int64_t start, std::int64_t length, Site site = {});
 /// `start:stop:step` along `dim`, clipped as in Python.
 Tensor slice(const Tensor& x, std::int64_t dim, std::optional<std::int64_t> start,
              std::optional<std::int64_t> stop, std::int64_t step = 1, Site site = {});
 /// The same bytes as another dtype, off the tape. The last size changes with the element's.
 Tensor view(const Tensor& x, DType dtype, Site site = {});
+/// `view`, in the other's shape.
 Tensor view_as(const Tensor& x, const Tensor& other, Site site = {});
+/// `reshape`, in the other's shape.
 Tensor reshape_as(const Tensor& x, const Tensor& other, Site site = {});
+/// `expand`, in the other's shape.
 Tensor expand_as(const Tensor& x, const Tensor& other, Site site = {});
 /// Splits one dimension into several; one size may be -1.
 Tensor unflatten(const Tensor& x, std::int64_t dim, const Shape& sizes, Site site = {});
+/// Moves some dimensions, and keeps the order of the rest.
 Tensor movedim(const Tensor& x, const Dims& source, const Dims& destination, Site site = {});
 /// Drops two dimensions, and appends their diagonal; `offset` counts upwards from the main one.
 Tensor diagonal(const Tensor& x, std::int64_t offset = 0, std::int64_t dim1 = 0, std::int64_t dim2 = 1,

@@ -9,6 +9,7 @@
 
 namespace reel {
 
+/// Whether `gelu` uses erf itself, or a tanh that is close to it.
 enum class GeluApproximation : std::uint8_t { none, tanh };
 
 /// x times the standard normal distribution function at x.
@@ -26,6 +27,7 @@ Tensor leaky_relu(const Tensor& x, double negative_slope = 0.01, Site site = {})
 /// `leaky_relu` with learned slopes: one for all, or one for each channel of [N, C, ...].
 Tensor prelu(const Tensor& x, const Tensor& weight, Site site = {});
 
+/// The options of softplus.
 struct SoftplusOptions {
   double beta = 1;
   /// Where beta * x is above this, the result is x.

@@ -6,6 +6,7 @@
 
 namespace reel {
 
+/// The options of scaled_dot_product_attention.
 struct AttentionOptions {
   /// Broadcasts to [..., queries, keys]: floats that are added to the scores, or bools that are true where a
   /// query may attend.

@@ -32,6 +32,7 @@ class Padding {
   bool same_ = false;
 };
 
+/// The options of conv2d.
 struct Conv2dOptions {
   Size2d stride = 1;
   Padding padding = 0;
@@ -43,6 +44,7 @@ struct Conv2dOptions {
 Tensor conv2d(const Tensor& input, const Tensor& weight, const Tensor& bias = {},
               const Conv2dOptions& options = {}, Site site = {});
 
+/// The options of conv1d.
 struct Conv1dOptions {
   std::int64_t stride = 1;
   /// One number, `Padding::same()` or `Padding::valid()`.
@@ -55,6 +57,7 @@ struct Conv1dOptions {
 Tensor conv1d(const Tensor& input, const Tensor& weight, const Tensor& bias = {},
               const Conv1dOptions& options = {}, Site site = {});
 
+/// The options of conv_transpose2d.
 struct ConvTranspose2dOptions {
   Size2d stride = 1;
   /// Is cut from each side of the result.

@@ -6,6 +6,7 @@
 
 namespace reel {
 
+/// The options of normalize.
 struct NormalizeOptions {
   /// The order of the norm.
   double p = 2;
@@ -16,6 +17,7 @@ struct NormalizeOptions {
 /// input / max(norm(input), eps)
 Tensor normalize(const Tensor& input, const NormalizeOptions& options = {}, Site site = {});
 
+/// The options of cosine_similarity.
 struct CosineSimilarityOptions {
   std::int64_t dim = 1;
   /// The least that each vector's length counts for.

@@ -7,6 +7,7 @@
 
 namespace reel {
 
+/// The options of embedding.
 struct EmbeddingOptions {
   /// This row gets no gradient. A negative one counts from the end.
   std::optional<std::int64_t> padding_idx = {};

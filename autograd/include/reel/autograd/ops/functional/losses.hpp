@@ -9,6 +9,7 @@ namespace reel {
 /// What becomes of the samples' losses. `batchmean`, their sum over the size of dimension 0, is for `kl_div`.
 enum class Reduction : std::uint8_t { none, mean, sum, batchmean };
 
+/// The options of cross_entropy.
 struct CrossEntropyOptions {
   /// Of each class, [C]. The mean is then taken by the labels' weights.
   Tensor weight = {};
@@ -24,6 +25,7 @@ struct CrossEntropyOptions {
 Tensor cross_entropy(const Tensor& logits, const Tensor& target, const CrossEntropyOptions& options = {},
                      Site site = {});
 
+/// The options of nll_loss.
 struct NllLossOptions {
   /// Of each class, [C]. The mean is then taken by the labels' weights.
   Tensor weight = {};
@@ -39,6 +41,7 @@ Tensor nll_loss(const Tensor& log_probabilities, const Tensor& labels, const Nll
 
 // In the next four, the input and the target broadcast, as in PyTorch: [N, 1] against [N] compares all pairs.
 
+/// The options of the losses that take only a reduction.
 struct LossOptions {
   Reduction reduction = Reduction::mean;
   /// Of each element, in the input's shape. The mean is then taken by these weights.
@@ -50,6 +53,7 @@ Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& op
 /// |input - target|
 Tensor l1_loss(const Tensor& input, const Tensor& target, const LossOptions& options = {}, Site site = {});
 
+/// The options of smooth_l1_loss.
 struct SmoothL1LossOptions {
   Reduction reduction = Reduction::mean;
   double beta = 1;
@@ -59,6 +63,7 @@ struct SmoothL1LossOptions {
 Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, const SmoothL1LossOptions& options = {},
                       Site site = {});
 
+/// The options of huber_loss.
 struct HuberLossOptions {
   Reduction reduction = Reduction::mean;
   double delta = 1;
@@ -70,6 +75,7 @@ struct HuberLossOptions {
 Tensor huber_loss(const Tensor& input, const Tensor& target, const HuberLossOptions& options = {},
                   Site site = {});
 
+/// The options of binary_cross_entropy.
 struct BceOptions {
   /// Of each element; it broadcasts to the input.
   Tensor weight = {};
@@ -81,6 +87,7 @@ struct BceOptions {
 Tensor binary_cross_entropy(const Tensor& input, const Tensor& target, const BceOptions& options = {},
                             Site site = {});
 
+/// The options of binary_cross_entropy_with_logits.
 struct BceWithLogitsOptions {
   /// Of each element; it broadcasts to the logits.
   Tensor weight = {};
@@ -93,6 +100,7 @@ struct BceWithLogitsOptions {
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
                                         const BceWithLogitsOptions& options = {}, Site site = {});
 
+/// The options of kl_div.
 struct KlDivOptions {
   /// `batchmean` gives the divergence of the textbooks; `mean` also divides by the number of classes.
   Reduction reduction = Reduction::mean;

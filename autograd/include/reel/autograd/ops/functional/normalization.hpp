@@ -7,6 +7,7 @@
 
 namespace reel {
 
+/// The options of batch_norm.
 struct BatchNormOptions {
   Tensor weight = {};
   Tensor bias = {};
@@ -20,6 +21,7 @@ struct BatchNormOptions {
 Tensor batch_norm(const Tensor& input, const Tensor& running_mean, const Tensor& running_var,
                   const BatchNormOptions& options = {}, Site site = {});
 
+/// The options of layer_norm and group_norm.
 struct NormOptions {
   Tensor weight = {};
   Tensor bias = {};
@@ -34,6 +36,7 @@ Tensor layer_norm(const Tensor& input, const Shape& normalized_shape, const Norm
 Tensor group_norm(const Tensor& input, std::int64_t num_groups, const NormOptions& options = {},
                   Site site = {});
 
+/// The options of rms_norm.
 struct RmsNormOptions {
   Tensor weight = {};
   /// When left out, the machine epsilon of the type that it computes in.

@@ -10,6 +10,7 @@
 
 namespace reel {
 
+/// The options of max_pool2d.
 struct MaxPool2dOptions {
   /// The kernel's size when left out.
   std::optional<Size2d> stride = {};
@@ -26,6 +27,7 @@ Tensor max_pool2d(const Tensor& input, Size2d kernel_size, const MaxPool2dOption
 ValuesAndIndices max_pool2d_with_indices(const Tensor& input, Size2d kernel_size,
                                          const MaxPool2dOptions& options = {}, Site site = {});
 
+/// The options of max_pool1d.
 struct MaxPool1dOptions {
   /// The kernel's size when left out.
   std::optional<std::int64_t> stride = {};
@@ -34,11 +36,14 @@ struct MaxPool1dOptions {
   bool ceil_mode = false;
 };
 
+/// The maximum of each window of a sequence.
 Tensor max_pool1d(const Tensor& input, std::int64_t kernel_size, const MaxPool1dOptions& options = {},
                   Site site = {});
+/// The same, with the place of each maximum.
 ValuesAndIndices max_pool1d_with_indices(const Tensor& input, std::int64_t kernel_size,
                                          const MaxPool1dOptions& options = {}, Site site = {});
 
+/// The options of avg_pool2d.
 struct AvgPool2dOptions {
   /// The kernel's size when left out.
   std::optional<Size2d> stride = {};
@@ -50,9 +55,11 @@ struct AvgPool2dOptions {
   std::optional<std::int64_t> divisor_override = {};
 };
 
+/// The mean of each window of an image.
 Tensor avg_pool2d(const Tensor& input, Size2d kernel_size, const AvgPool2dOptions& options = {},
                   Site site = {});
 
+/// The options of avg_pool1d.
 struct AvgPool1dOptions {
   /// The kernel's size when left out.
   std::optional<std::int64_t> stride = {};
@@ -61,6 +68,7 @@ struct AvgPool1dOptions {
   bool count_include_pad = true;
 };
 
+/// The mean of each window of a sequence.
 Tensor avg_pool1d(const Tensor& input, std::int64_t kernel_size, const AvgPool1dOptions& options = {},
                   Site site = {});
 

@@ -46,11 +46,13 @@ struct InterpolateOptions {
   bool antialias = false;
 };
 
+/// The input, resampled to other spatial sizes.
 Tensor interpolate(const Tensor& input, const InterpolateOptions& options, Site site = {});
 
 /// How [a, b, c] goes on to the left: `reflect` with b, `replicate` with a, and `circular` with c.
 enum class PadMode : std::uint8_t { constant, reflect, replicate, circular };
 
+/// The options of pad.
 struct PadOptions {
   PadMode mode = PadMode::constant;
   /// For `constant`.
