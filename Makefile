@@ -53,9 +53,9 @@ build = MAKEFLAGS= MAKELEVEL= cmake --build $(or $(2),$(BUILD)) --config Release
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all run test test-page test-threads test-arm64 package test-package emulated gpu-bundle gpu-programs gpu-rehearsal sanitize interop conformance fuzz bench \
-        bench-csv peers format lint check-all clean configure packages packages-data packages-onednn packages-emulator
+        bench-csv peers format lint check-all clean configure packages packages-data packages-mpi packages-onednn packages-emulator
 
-all: configure
+all: packages-mpi configure
 	@$(call build,reel-cli reel-bench)
 
 # Without a GPU it leaves CUDA for the next `make`, unless that has been built here before.
@@ -64,7 +64,7 @@ run: packages-data configure
 	@$(call build,reel-cli)
 	$(BUILD)/bin/reel train configs/fashion_cnn.json
 
-test: packages-data packages-emulator configure
+test: packages-data packages-mpi packages-emulator configure
 	@$(call build,all)
 	ctest --test-dir $(BUILD) --build-config Release --output-on-failure --no-tests=error --parallel $(JOBS)
 
@@ -73,7 +73,7 @@ test-page: configure
 	@$(call build,reel-cli)
 	@scripts/test-page.sh "$(abspath $(BUILD))/bin/reel"
 
-package: configure
+package: packages-mpi configure
 	@$(install) package
 	@$(call build,reel-cli)
 	cd $(BUILD) && cpack
@@ -119,7 +119,8 @@ test-arm64:
 	ctest --test-dir $(BUILD)-arm64 -R '^(core|kernels)$$' --output-on-failure --no-tests=error --parallel $(JOBS)
 
 interop: packages-data configure
-	@$(call build,reel-cli convert-tensors convert-image run-optimizer run-scaler run-module examples)
+	@$(call build,reel-cli convert-tensors convert-image run-optimizer run-scaler run-module run-quantize \
+	  dlpack-python examples)
 	REEL="$(abspath $(BUILD))/bin/reel" scripts/peers-python.sh -m pytest tests/interop
 
 conformance: configure
@@ -171,7 +172,7 @@ configure: packages
 packages:
 	@$(install) build
 
-packages-data packages-onednn: packages-%:
+packages-data packages-mpi packages-onednn: packages-%:
 	@$(install) build $*
 
 packages-emulator:

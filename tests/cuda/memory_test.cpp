@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "emulator/emulator.hpp"
+#include "reel/core/memory_cache.hpp"
 #include "reel/core/poison.hpp"
 #include "reel/reel.hpp"
 #include "support/tensors.hpp"
@@ -38,6 +39,18 @@ TEST_CASE_FIXTURE(UsualAllocator, "a freed block serves the next tensor of about
   CHECK_NE(bytes(99'000).data_ptr(), first);
   CHECK_EQ(emulator::calls("cudaMalloc"), mallocs + 1);
   CHECK_EQ(emulator::calls("synchronize"), waits);
+}
+
+TEST_CASE_FIXTURE(UsualAllocator, "a cache above its limit is emptied at the next allocation") {
+  const std::int64_t limit = get_cache_limit();
+  set_cache_limit(3 * mebibyte);
+  bytes(2 * mebibyte);
+  const Tensor first = bytes(1000);
+  CHECK_EQ(allocator(gpu).stats().cached_bytes, 2 * mebibyte);
+  bytes(8 * mebibyte);
+  const Tensor second = bytes(1000);
+  CHECK_EQ(allocator(gpu).stats().cached_bytes, 0);
+  set_cache_limit(limit);
 }
 
 TEST_CASE("a block is reused while the kernels that read it are still queued") {

@@ -1,8 +1,9 @@
 # The C++ blocks of these pages are compiled and run; extract.cmake says how a page is read.
 set(pages README.md docs/tensors.md docs/autograd.md docs/nn.md docs/pytorch.md docs/files.md docs/data.md
           docs/training.md docs/amp.md docs/loss-scaling.md docs/gpu.md docs/profiling.md docs/tables.md
-          docs/images.md docs/checker.md docs/explain.md docs/embedding.md)
-set(libraries reel::reel)
+          docs/images.md docs/checker.md docs/explain.md docs/embedding.md docs/sparse.md
+          docs/dlpack.md docs/quantization.md docs/distributed.md)
+set(libraries reel::reel reel::distributed)
 if(TARGET reel::experiment)
   list(APPEND pages docs/runner.md)
   list(APPEND libraries reel::experiment)

@@ -8,11 +8,11 @@
 #include "config/json_lists.hpp"
 #include "metrics/evaluate.hpp"
 #include "model/int8.hpp"
-#include "reel/core/generator_scope.hpp"
 #include "model/weights.hpp"
 #include "predict/test.hpp"
 #include "reel/autograd/ops/random.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/core/generator_scope.hpp"
 #include "reel/experiment/run_folder.hpp"
 #include "reel/nn/quantize.hpp"
 

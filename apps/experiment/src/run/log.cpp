@@ -62,8 +62,10 @@ Log::Log(const std::filesystem::path& file, const TrainOptions& options)
     : loggers_(std::make_unique<Loggers>()),
       options_(options),
       has_status_line_(options.log_level <= LogLevel::info && can_redraw()) {
-  loggers_->file = make_logger(open_file(file), std::min(options.log_level, LogLevel::info), "%Y-%m-%d %T.%e %l: %v");
-  loggers_->console = make_logger(std::make_shared<spdlog::sinks::stderr_sink_st>(), options.log_level, "%T %l: %v");
+  loggers_->file =
+      make_logger(open_file(file), std::min(options.log_level, LogLevel::info), "%Y-%m-%d %T.%e %l: %v");
+  loggers_->console =
+      make_logger(std::make_shared<spdlog::sinks::stderr_sink_st>(), options.log_level, "%T %l: %v");
 }
 
 Log::~Log() {

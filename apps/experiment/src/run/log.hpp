@@ -8,7 +8,8 @@
 
 namespace reel::experiment {
 
-/// Messages for people, to train.log, standard error and `on_log`. On a terminal a status line stays below them.
+/// Messages for people, to train.log, standard error and `on_log`. On a terminal a status line stays below
+/// them.
 class Log {
  public:
   Log(const std::filesystem::path& file, const TrainOptions& options);
