@@ -16,9 +16,11 @@ std::vector<std::string> public_names(const std::filesystem::path& header) {
   std::vector<std::string> names;
   std::ifstream file(header);
   bool is_in_detail = false;
-  for (std::string line; std::getline(file, line);) {
+  for (std::string line, last; std::getline(file, line); last = line) {
     if (line.starts_with("namespace") && line.ends_with("detail {")) is_in_detail = true;
-    if (line.starts_with("}") && line.ends_with("detail")) is_in_detail = false;
+    // A namespace of one line has no comment at its end.
+    if (line == "}" ? !last.starts_with(' ') : line.starts_with('}') && line.ends_with("detail"))
+      is_in_detail = false;
     std::smatch match;
     if (is_in_detail || line.starts_with("template") || !std::regex_match(line, match, declaration)) continue;
     const std::string name = match[1].str() + match[2].str();

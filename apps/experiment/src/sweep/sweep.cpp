@@ -36,7 +36,7 @@ class Sweep {
     } catch (const Error& error) {
       throw ResumeError(error.what());
     }
-    log_.emplace(folder_ / "sweep.log", options_.train.log_level);
+    log_.emplace(folder_ / "sweep.log", options_.train);
     log_->write(LogLevel::info, text("sweep folder: {}; {} runs", folder_.string(), runs_.size()));
     if (monitor_ == "loss" && to_string(config_.values()["sweep"]).find("\"loss") != std::string::npos)
       log_->write(
