@@ -90,6 +90,24 @@ TEST_CASE("early stopping and a plateau schedule go as in one process") {
   CHECK_LT(space.records("ranks", "train").back()["lr"].number(), 0.5);
 }
 
+TEST_CASE("ranks that share the evaluation give one process's metrics for the best weights") {
+  manual_seed(0);
+  StateDict arrays = labelled(randn({150, 5}));
+  arrays.at("y").narrow(0, 30, 40).fill_(-100);  // all of a batch of 32, and parts of two others
+  const ArraysRun space(samples(), mlp);
+  data::save(arrays, space / "test.npz");
+  const Words settings{
+      "train.steps=60",   "train.batch_size=8",      "data.validation_fraction=0.3",
+      "optimizer.lr=0.5", "data.test_path=test.npz", R"(train.early_stopping={"patience": 3})"};
+  Job(space, 3, train_words("arrays.json", "run", settings)).succeed();
+  const Json summary = space.json("run/summary.json");
+  REQUIRE_LT(summary["best_step"].integer(), summary["steps"].integer());
+  const Json alone = Json::parse(space.reel({"test", "run", "test.npz"}).out);
+  CHECK_EQ(summary["test"]["loss"].number(), doctest::Approx(alone["loss"].number()).epsilon(1e-6));
+  for (const char* key : {"accuracy", "confusion_matrix"})
+    CHECK_EQ(to_string(summary["test"][key]), to_string(alone[key]));
+}
+
 TEST_CASE("images are augmented as in one process") {
   const Workspace space;
   check_as_one_process(space, 3, "cnn.json",

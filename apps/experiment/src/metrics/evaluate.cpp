@@ -2,46 +2,28 @@
 
 #include <algorithm>
 #include <iterator>
-#include <utility>
 
 #include "batches.hpp"
 #include "metrics/names.hpp"
 #include "metrics/scorer.hpp"
-#include "reel/autograd/modes.hpp"
 #include "reel/autograd/ops/creation.hpp"
 
 namespace reel::experiment {
 namespace {
 
-/// Batches of the training size reuse the blocks that the allocator already holds.
-std::int64_t batch_size_of(const Experiment& experiment) {
-  return std::clamp<std::int64_t>(experiment.plan.batch_size, 32, 256);
-}
-
 /// Calls `visit(first_sample, outputs, targets)` for each batch, and returns the loss.
 template <class Visit>
-double run_model(const Experiment& experiment, const Samples& split, const Visit& visit) {
-  const NoGrad paused;
-  nn::Module& model = *experiment.model;
-  const bool was_training = model.is_training();
-  model.eval();
-
+double run_model(const Experiment& experiment, const Samples& split, Workers workers, const Visit& visit) {
   const Tensor loss = zeros({}, {.dtype = float64, .device = experiment.device});
   double total_weight = 0;
-  std::int64_t next = 0;
-  for (const Samples& stored : batches_in_order(split, batch_size_of(experiment))) {
-    const Samples batch = experiment.data.loaded(stored);
-    const std::int64_t first = std::exchange(next, next + batch.size());
-    const Targets targets = targets_of(experiment, batch);
-    if (targets.rows.size(0) == 0) continue;
-    const Tensor outputs = outputs_for(experiment, batch, targets);
+  visit_outputs(experiment, split, workers, [&](const BatchOutputs& batch) {
+    const auto& [first, outputs, targets] = batch;
     visit(first, outputs, targets);
-    if (targets.weight == 0) continue;
+    if (targets.weight == 0) return;
     loss += experiment.loss.function(outputs, targets.rows).to(float64) *
             (experiment.loss.is_sum ? 1 : targets.weight);
     total_weight += targets.weight;
-  }
-  model.train(was_training);
+  });
   return loss.item<double>() / total_weight;
 }
 
@@ -72,17 +54,18 @@ Json::Object brief_part(const Experiment& experiment, const Json& metrics) {
   return brief;
 }
 
-Json::Object evaluate_briefly(const Experiment& experiment, const Samples& split) {
+Json::Object evaluate_briefly(const Experiment& experiment, const Samples& split, Workers workers) {
   const std::unique_ptr<Scorer> scorer = scorer_of(experiment, experiment.plan.monitor == "auc");
   const auto score = [&](std::int64_t, const Tensor& outputs, const Targets& targets) {
     scorer->add(outputs, targets.rows);
   };
-  Json::Object metrics{{"loss", run_model(experiment, split, score)}};
+  Json::Object metrics{{"loss", run_model(experiment, split, workers, score)}};
   append(metrics, scorer->overall());
   return brief_part(experiment, metrics);
 }
 
-Json::Object evaluate(const Experiment& experiment, const Samples& split, Examples* examples) {
+Json::Object evaluate(const Experiment& experiment, const Samples& split, Examples* examples,
+                      Workers workers) {
   const TargetFormat& format = experiment.targets;
   const std::unique_ptr<Scorer> scorer = scorer_of(experiment, has_auc(format));
   const std::unique_ptr<Scorer> baseline = Scorer::make(format, {experiment.outputs, true, has_auc(format)});
@@ -93,7 +76,7 @@ Json::Object evaluate(const Experiment& experiment, const Samples& split, Exampl
     if (examples && format.has_one_row() && !targets.places.defined())
       examples->add(first, outputs, targets.rows);
   };
-  Json::Object metrics{{"loss", run_model(experiment, split, score)}};
+  Json::Object metrics{{"loss", run_model(experiment, split, workers, score)}};
   Json::Object baselines = baseline->overall();
   append(metrics, scorer->overall());
   metrics.insert(metrics.begin() + 2, {"baseline", baselines.front().value});

@@ -45,7 +45,7 @@ void for_each_count(TrainingState& state, const Visit& visit) {
 
 }  // namespace
 
-std::uint32_t checksum_of(const Dataset& dataset) {
+std::uint32_t checksum_of(const Dataset& dataset, bool with_test) {
   if (dataset.source.empty()) return dataset.checksum;  // generated, with last bits that follow the CPU
   std::uint32_t checksum = dataset.checksum;
   const auto add = [&](const Samples& split, std::int64_t overlap) {
@@ -54,6 +54,7 @@ std::uint32_t checksum_of(const Dataset& dataset) {
   };
   add(dataset.train, dataset.overlap);
   if (dataset.validation) add(*dataset.validation, 1);
+  if (with_test && dataset.test) add(*dataset.test, 1);
   return checksum;
 }
 

@@ -27,7 +27,7 @@ struct TrainingState {
   BestWeights best = {};
 };
 
-std::uint32_t checksum_of(const Dataset& dataset);
+std::uint32_t checksum_of(const Dataset& dataset, bool with_test = false);
 
 /// What steps change in an experiment: its model, optimizer, schedule and scaler.
 StateDict trained_state(const Experiment& experiment);

@@ -38,7 +38,10 @@ void check_same_experiment(const Experiment& experiment) {
     return std::pair(fact.name != "precision", fact.name);
   });
   facts.push_back({"the number of training samples", text("{}", experiment.data.train.size())});
-  facts.push_back({"the checksum of the samples", text("{:08x}", checksum_of(experiment.data))});
+  facts.push_back(
+      {"the number of test samples", text("{}", experiment.data.test ? experiment.data.test->size() : 0)});
+  facts.push_back(
+      {"the checksum of the samples", text("{:08x}", checksum_of(experiment.data, /*with_test=*/true))});
   distributed::meet("train", facts);
 
   if (distributed::get_rank() == 0 && experiment.optimizer->needs_closure()) {

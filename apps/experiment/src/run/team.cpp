@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "metrics/batch_outputs.hpp"
 #include "reel/autograd/ops/creation.hpp"
 #include "reel/autograd/thread_modes.hpp"
 #include "reel/data/files.hpp"
@@ -18,7 +19,7 @@ namespace reel::experiment {
 namespace {
 
 struct Order {
-  enum Kind : std::uint8_t { none, resume, step, step_schedule, finish };
+  enum Kind : std::uint8_t { none, resume, step, validate, test, step_schedule, finish };
   Kind kind = none;
   double value = 0;
   /// The one thing that the others have a say in.
@@ -71,6 +72,12 @@ void Team::resume(std::int64_t step) {
 
 bool Team::begin_step() { return !exchange({Order::step}).is_interrupted; }
 
+void Team::begin_evaluation(const Samples& split) {
+  const std::optional<Samples>& test = experiment_.data.test;
+  exchange({test && &split == &*test ? Order::test : Order::validate});
+  send(experiment_.model->state_dict());  // early stopping may have gone back to earlier ones
+}
+
 void Team::step_schedule(double metric) { exchange({Order::step_schedule, metric}); }
 
 void Team::finish(const Json& summary) {
@@ -91,6 +98,11 @@ Json Team::follow(const TrainOptions& options) {
     if (order.kind == Order::resume) {
       step = std::llround(order.value);
       load_trained_state(experiment_, receive());
+    } else if (order.kind == Order::validate || order.kind == Order::test) {
+      experiment_.model->load_state_dict(receive());
+      const Dataset& data = experiment_.data;
+      const Samples& split = order.kind == Order::test ? *data.test : *data.validation;
+      visit_outputs(experiment_, split, Workers::all_ranks, {});
     } else if (order.kind == Order::step_schedule) {
       experiment_.schedule.each_validation->step(order.value);
     } else if (order.kind == Order::finish) {

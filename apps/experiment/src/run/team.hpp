@@ -8,7 +8,7 @@
 
 namespace reel::experiment {
 
-/// The ranks of a data-parallel run. Rank 0 trains as one process would, and alone evaluates, saves and
+/// The ranks of a data-parallel run. Rank 0 trains as one process would, and alone scores, saves and
 /// decides. The others only do as it orders, so they cannot disagree on when to stop.
 class Team {
  public:
@@ -22,6 +22,8 @@ class Team {
   void resume(std::int64_t step);
   /// False, and there is no step, if another rank has been asked to interrupt.
   bool begin_step();
+  /// The others take over its weights, and help to run them on the validation or the test split.
+  void begin_evaluation(const Samples& split);
   /// For a schedule that goes by the validation.
   void step_schedule(double metric);
   /// The others take over its weights and the summary.

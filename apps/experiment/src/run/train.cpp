@@ -94,9 +94,20 @@ class Trainer {
     if (stalled) diverge("amp.max_consecutive_skips is reached");
   }
 
+  Workers call_workers(const Samples& split) {
+    if (!team_) return Workers::this_process;
+    team_->begin_evaluation(split);
+    return Workers::all_ranks;
+  }
+
+  Json validate() {
+    const Samples& split = *experiment_.data.validation;
+    return evaluate_briefly(experiment_, split, call_workers(split));
+  }
+
   void validate_if_due() {
     if (!experiment_.data.validation || !is_due(plan_.eval_every) || is_validated() || finished()) return;
-    const Json metrics = evaluate_briefly(experiment_, *experiment_.data.validation);
+    const Json metrics = validate();
     record_validation(metrics);
     if (const Schedule& schedule = experiment_.schedule; schedule.each_validation) {
       schedule.each_validation->step(metrics[schedule.metric].number());
@@ -155,7 +166,7 @@ class Trainer {
 
   void restore_best_weights() {
     const bool stopped_early = is_out_of_patience();
-    if (!is_validated()) record_validation(evaluate_briefly(experiment_, *experiment_.data.validation));
+    if (!is_validated()) record_validation(validate());
     const std::int64_t best_step = state_.best.step() > 0 ? state_.best.step() : progress_.step();
     if (best_step != progress_.step()) experiment_.model->load_state_dict(state_.best.weights());
     results_ = {{"best_step", best_step}, {"stopped_early", stopped_early}};
@@ -167,7 +178,7 @@ class Trainer {
 
   void score(const char* name, const Samples& split, bool is_recorded) {
     Examples examples(experiment_, split);
-    const Json metrics = evaluate(experiment_, split, &examples);
+    const Json metrics = evaluate(experiment_, split, &examples, call_workers(split));
     if (!is_recorded) record_evaluation(name, metrics);
     if (!std::isfinite(metrics["loss"].number())) diverge(text("the {} loss is not finite", name));
     results_.push_back({name, metrics});

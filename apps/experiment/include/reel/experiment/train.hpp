@@ -49,7 +49,7 @@ class ResumeError : public Error {
 Json train(Experiment& experiment, const RunFolder& folder, const TrainOptions& options = {});
 
 /// `train` on all the ranks of `distributed::init_process_group`, which share each batch; every rank calls
-/// it. Only rank 0 calls `make_folder`, evaluates, logs and writes. The others heed `on_step` and
+/// it. Only rank 0 calls `make_folder`, logs and writes. The others heed `on_step` and
 /// `should_interrupt`, and end with the same weights and summary. If the ranks' experiments differ, all get a
 /// MismatchError.
 Json train_data_parallel(Experiment& experiment, const std::function<RunFolder()>& make_folder,
