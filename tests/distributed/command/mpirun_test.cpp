@@ -91,14 +91,16 @@ TEST_CASE("early stopping and a plateau schedule go as in one process") {
 }
 
 TEST_CASE("ranks that share the evaluation give one process's metrics for the best weights") {
-  manual_seed(0);
+  manual_seed(1);
   StateDict arrays = labelled(randn({150, 5}));
   arrays.at("y").narrow(0, 30, 40).fill_(-100);  // all of a batch of 32, and parts of two others
-  const ArraysRun space(samples(), mlp);
+  StateDict both = samples();
+  both.set("x_test", arrays.at("x"));
+  both.set("y_test", arrays.at("y"));
+  const ArraysRun space(both, mlp);
   data::save(arrays, space / "test.npz");
-  const Words settings{
-      "train.steps=60",   "train.batch_size=8",      "data.validation_fraction=0.3",
-      "optimizer.lr=0.5", "data.test_path=test.npz", R"(train.early_stopping={"patience": 3})"};
+  const Words settings{"train.steps=60", "train.batch_size=8", "data.validation_fraction=0.3",
+                       "optimizer.lr=0.5", R"(train.early_stopping={"patience": 3})"};
   Job(space, 3, train_words("arrays.json", "run", settings)).succeed();
   const Json summary = space.json("run/summary.json");
   REQUIRE_LT(summary["best_step"].integer(), summary["steps"].integer());
