@@ -108,9 +108,10 @@ sanitize:
 
 # ThreadSanitizer's map of the address space does not fit the randomised layout of newer kernels.
 test-threads:
-	@$(MAKE) configure BUILD=$(BUILD)-threads CMAKE_ARGS="-DREEL_SANITIZE=thread $(only_libraries) $(CMAKE_ARGS)"
-	@$(call build,test-library,$(BUILD)-threads)
+	@$(MAKE) configure BUILD=$(BUILD)-threads CMAKE_ARGS="-DREEL_SANITIZE=thread -DREEL_BUILD_BENCH=OFF $(CMAKE_ARGS)"
+	@$(call build,test-library test-guest,$(BUILD)-threads)
 	setarch -R $(BUILD)-threads/bin/test-library
+	setarch -R $(BUILD)-threads/bin/test-guest
 
 test-arm64:
 	@$(install) build arm64

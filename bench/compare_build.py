@@ -46,13 +46,13 @@ def libtorch_flags() -> list[str]:
         if (api / "torch/torch.h").exists() and (root / "lib/libtorch_cpu.so").exists():
             includes = [f"-idirafter{root}/include", f"-idirafter{api}"]
             libraries = [f"{root}/lib/libtorch_cpu.so", f"{root}/lib/libc10.so"]
-            return ["-std=c++20", *includes, *libraries, "-Wl,--allow-shlib-undefined"]
+            return [*includes, *libraries, "-Wl,--allow-shlib-undefined"]
     sys.exit("LibTorch was not found beside this Python; run it through make bench-build")
 
 
 def seconds_to_build(source: Path, flags: list[str], program: Path) -> float:
     start = time.perf_counter()
-    subprocess.run([os.environ.get("CXX", "c++"), source, *flags, "-o", program], check=True)
+    subprocess.run([os.environ.get("CXX", "c++"), "-std=c++20", source, *flags, "-o", program], check=True)
     return time.perf_counter() - start
 
 

@@ -10,6 +10,11 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endif()
 
+# So that the archives can go into a plug-in, or a Python module.
+if(NOT DEFINED CMAKE_POSITION_INDEPENDENT_CODE)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+endif()
+
 # Gives a target reel's warnings and, when asked for, the sanitizers. With UNOPTIMIZED it is built
 # at -O0, for code whose compile time matters more than its speed.
 function(reel_compile_options target)
@@ -18,6 +23,8 @@ function(reel_compile_options target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   set(warnings -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${REEL_WARNINGS_AS_ERRORS}>:-Werror>)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
+  # Or position-independent code would inline no function that another library could replace.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>)
   if(REEL_SANITIZE STREQUAL "thread")
     target_compile_options(${target} PRIVATE -fsanitize=thread -g1 -DREEL_THREAD_SANITIZER)
     target_link_options(${target} PUBLIC -fsanitize=thread)

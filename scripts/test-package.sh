@@ -20,7 +20,7 @@ train_through_pkg_config() {
   local file flags
   file=$(find "$1" -name reel.pc)
   read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$file") pkg-config --cflags --libs reel)
-  "${CXX:-c++}" host/train.cpp "${flags[@]}" -o by-pkg-config
+  "${CXX:-c++}" -std=c++20 host/train.cpp "${flags[@]}" -o by-pkg-config
   LD_LIBRARY_PATH=$(dirname "$file")/.. ./by-pkg-config
 }
 
@@ -39,6 +39,7 @@ cmake --install "$build" --prefix installed >/dev/null
 mv installed moved
 build_host found "-DCMAKE_PREFIX_PATH=$scratch/moved"
 found/train
+found/through_plugin
 found/beside_others moved/share/reel/configs/spirals.json
 strip found/train
 size=$(stat -c %s found/train)

@@ -37,8 +37,7 @@ void refuse_faults(const std::vector<std::string>& faults) {
   for (const std::string& fault : faults) lines += "\n  " + fault;
   fail(
       "load_state_dict: the state does not fit this GradScaler, so nothing was loaded; pass the state_dict "
-      "of "
-      "an enabled one:{}",
+      "of an enabled one:{}",
       lines);
 }
 

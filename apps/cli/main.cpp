@@ -279,7 +279,7 @@ int main(int argc, char** argv) {
   try {
     return run(argc, argv);
   } catch (const std::exception& error) {
-    std::cerr << "reel: " << error.what() << '\n';
+    std::cerr << "reel: " + std::string(error.what()) + '\n';  // in one piece, beside other ranks' lines
     return dynamic_cast<const reel::cli::BadInput*>(&error) ? exit_bad_input : exit_failed;
   }
 }

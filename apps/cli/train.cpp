@@ -8,6 +8,7 @@
 
 #include "commands.hpp"
 #include "ranks.hpp"
+#include "reel/distributed/agreement.hpp"
 #include "reel/experiment/starter_config.hpp"
 #include "reel/experiment/sweep.hpp"
 #include "signals.hpp"
@@ -61,6 +62,7 @@ void throw_if_interrupted(const Json& result, const fs::path& folder) {
 }
 
 std::string train_this_rank(const TrainArguments& arguments) {
+  distributed::meet("reel train", {{"--dry-run", arguments.dry_run ? "given" : "absent"}});
   std::optional<experiment::Experiment> prepared;
   if (!succeeds_on_every_rank(
           [&] { prepared.emplace(blame_input([&] { return prepare(read_config(arguments)); })); }))

@@ -60,8 +60,7 @@ Device device_from(const DLDevice& device) {
     return Device::cuda(device.device_id);
   fail(
       "from_dlpack: the memory is on device {} of DLPack's type {}, which is no CPU or CUDA device; copy it "
-      "to "
-      "one",
+      "to one",
       device.device_id, type);
 }
 

@@ -1,5 +1,7 @@
 #include "reel/distributed/collectives.hpp"
 
+#include <limits>
+
 #include "host_memory.hpp"
 #include "reel/autograd/thread_modes.hpp"
 #include "reel/core/fail.hpp"
@@ -20,7 +22,13 @@ void check_writable(const char* call, const Tensor& tensor) {
          call);
 }
 
-Fact form_of(const Tensor& tensor) { return {"the tensor", text("{} {}", tensor.dtype(), tensor.shape())}; }
+/// With all that `check_writable` looks at. Arguments are checked after the meeting, so that all ranks refuse
+/// a call or none does.
+Fact form_of(const Tensor& tensor) {
+  if (!tensor.defined()) return {"the tensor", "undefined"};
+  return {"the tensor", text("{} {}{}", tensor.dtype(), tensor.shape(),
+                             tensor.array().overlaps_itself() ? " (expanded)" : "")};
+}
 
 /// One that MPI can compute in.
 DType widened(DType dtype) {
@@ -31,11 +39,11 @@ DType widened(DType dtype) {
 }  // namespace
 
 void all_reduce(const Tensor& tensor, ReduceOp op) {
+  meet("all_reduce", {form_of(tensor), {"the op", op_names[static_cast<int>(op)]}});
   check_writable("all_reduce", tensor);
   if (op == ReduceOp::avg && !tensor.is_floating_point())
     fail("all_reduce: an average does not fit a tensor of {}; convert it with to(float32)", tensor.dtype());
   if (!transport()) return;
-  meet("all_reduce", {form_of(tensor), {"the op", op_names[static_cast<int>(op)]}});
 
   const detail::Unwatched unwatched;
   UnderWay exchange;
@@ -43,16 +51,23 @@ void all_reduce(const Tensor& tensor, ReduceOp op) {
   const Tensor result = host_scratch(1, tensor.numel(), own.dtype(), tensor.device());
   own.view(tensor.shape()).copy_(tensor);
   transport()->all_reduce(result.array(), own.array(), op, Channel::world)->wait();
+  if (own.is_floating_point() && (op == ReduceOp::min || op == ReduceOp::max)) {
+    // MPI keeps a NaN or drops it, by the rank that has it.
+    const Tensor has_nan = isnan(own).to(int32);
+    const Tensor any_has_nan = has_nan.clone();
+    transport()->all_reduce(any_has_nan.array(), has_nan.array(), ReduceOp::max, Channel::world)->wait();
+    result.masked_fill_(any_has_nan > 0, std::numeric_limits<double>::quiet_NaN());
+  }
   exchange.end();
   if (op == ReduceOp::avg) result.div_(get_world_size());
   tensor.detach().copy_(result.view(tensor.shape()));
 }
 
 void broadcast(const Tensor& tensor, int src) {
+  meet("broadcast", {form_of(tensor), {"src", std::to_string(src)}});
   check_writable("broadcast", tensor);
   if (src < 0 || src >= get_world_size())
     fail("broadcast: src is {}; give a rank from 0 to {}", src, get_world_size() - 1);
-  meet("broadcast", {form_of(tensor), {"src", std::to_string(src)}});
   UnderWay exchange;
   broadcast_together({&tensor, 1}, src);
   exchange.end();

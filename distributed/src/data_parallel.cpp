@@ -9,9 +9,13 @@
 #include "reel/autograd/modes.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/distributed/agreement.hpp"
+#include "reel/nn/embedding.hpp"
 
 namespace reel::distributed {
 namespace {
+
+/// Of any wrapper: a GAN's generator learns through its discriminator.
+constinit thread_local bool is_in_pass = false;
 
 /// All that decides the sizes of the messages.
 std::vector<Fact> describe(const nn::Module& module, const DistributedDataParallelOptions& options) {
@@ -53,6 +57,17 @@ double sum_over_ranks(double own) {
 
 }  // namespace
 
+void check_ranks_can_share(const nn::Module& module) {
+  for (const auto& [name, part] : module.named_modules()) {
+    const auto* embedding = dynamic_cast<const nn::Embedding*>(part);
+    if (!transport() || !embedding || !embedding->options().max_norm) continue;
+    fail(
+        "the embedding \"{}\" has max_norm, with which each rank would rewrite other rows of its weight; "
+        "leave that out, or train in one process",
+        name);
+  }
+}
+
 struct DistributedDataParallel::State {
   nn::Module& module;
   DistributedDataParallelOptions options;
@@ -61,7 +76,6 @@ struct DistributedDataParallel::State {
   std::optional<Buckets> buckets = {};
   /// Of the losses since the last `backward`.
   double weight = 0;
-  bool is_in_pass = false;
   Traffic traffic = {};
 
   /// Parameters may have been frozen, replaced or moved since the last step.
@@ -109,6 +123,7 @@ DistributedDataParallel::DistributedDataParallel(nn::Module& module,
   if (options.bucket_numel < 1)
     fail("DistributedDataParallel: bucket_numel is {}; give 1 or more", options.bucket_numel);
   meet("DistributedDataParallel", describe(module, options));
+  check_ranks_can_share(module);
   UnderWay exchange;
   // One by one, or the message would be a second copy of the model.
   for (const Tensor& parameter : module.parameters()) broadcast_together({&parameter, 1}, 0);
@@ -133,9 +148,8 @@ Tensor DistributedDataParallel::operator()(const Tensor& x, Site site) const {
   Tensor output = module()(x, site);
   if (!output.defined() || output.is_leaf()) return output;
   output.register_hook([wrapper = std::weak_ptr(state_)](const Tensor&) {
-    const std::shared_ptr<State> state = wrapper.lock();
     // A pass that is itself recorded, as for a gradient penalty, only makes a part of the loss.
-    if (!state || state->is_in_pass || is_grad_enabled()) return;
+    if (wrapper.expired() || is_in_pass || is_grad_enabled()) return;
     fail(
         "DistributedDataParallel: loss.backward() would keep the gradients on this rank; call the wrapper's "
         "backward(loss, samples), or for a local gradient the module itself");

@@ -71,8 +71,7 @@ class Watcher final : public detail::Timer {
     if (passes_fill_leaves_.size() > 1) {
       fail(
           "DistributedDataParallel: a hook or a Function has run a backward of its own into a parameter, "
-          "whose "
-          "gradient may have been sent already; use autograd::grad or autograd::checkpoint there");
+          "whose gradient may have been sent already; use autograd::grad or autograd::checkpoint there");
     }
     const std::size_t place = found->second;
     if (--edges_left_[place] > 0 || detail::has_gradient_hooks(parameters_[place])) return;

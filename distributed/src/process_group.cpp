@@ -72,8 +72,7 @@ void init_process_group() {
     started->close();
     fail(
         "init_process_group: {} processes were started, and MPI finds {}; use the mpirun of the MPI that "
-        "reel was "
-        "built with",
+        "reel was built with",
         *announced, in_world.size);
   }
   const Place on_host = started->place(Channel::host);

@@ -115,3 +115,15 @@ TEST_CASE("a residual's layers fuse, and quantize_run leaves the random numbers 
   CHECK_CLOSE(Predictor(folder / "small").predict_batch(x).values,
               Predictor(folder / "run").predict_batch(x).values, 0.05);
 }
+
+TEST_CASE("quantize warns when the loss has risen much, and a report tells of int8") {
+  manual_seed(0);
+  const Tensor x = randn({200, 2});
+  const ArraysRun space({{"x", x}, {"y", x.sum(1, keepdim)}}, R"([{"type": "linear"}])");
+  space.run("run", {"train.steps=200", R"(loss={"type": "mse"})"});
+  const Outcome outcome = space.reel({"quantize", "run", "--out", "small", "--samples", "2"});
+  CHECK_EQ(outcome.status, 0);
+  CHECK(has(outcome.err, "warning: the loss has risen"));
+  CHECK(has(space.reel({"report", "small"}).out, "quantized to int8"));
+  CHECK(has(space.reel({"report", "run", "small"}).out, "small (int8)"));
+}

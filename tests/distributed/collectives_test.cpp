@@ -70,6 +70,15 @@ TEST_CASE_FIXTURE(InGroup, "scalars, empty tensors, large ones and parameters") 
   }
 }
 
+TEST_CASE_FIXTURE(InGroup, "min and max keep a NaN of any rank") {
+  for (const ReduceOp op : {ReduceOp::min, ReduceOp::max}) {
+    const Tensor x = ones({ranks + 1});
+    x[rank].fill_(NAN);
+    all_reduce(x, op);
+    CHECK_EQUAL(isnan(x), arange(ranks + 1) < ranks);
+  }
+}
+
 TEST_CASE_FIXTURE(InGroup, "bad arguments are refused") {
   CHECK_REFUSED(all_reduce(Tensor()), "all_reduce", "undefined");
   CHECK_REFUSED(all_reduce(ones({1}).expand({3})), "share memory", "clone");
@@ -83,6 +92,9 @@ TEST_CASE_FIXTURE(InGroup, "every rank is told of calls that differ, and the gro
   const std::string last = "rank " + std::to_string(ranks - 1);
   CHECK_REFUSED(all_reduce(ones({is_last() ? 3 : 2})), "[2] on rank 0", "[3] on", last.c_str());
   CHECK_REFUSED((broadcast(ones({2}, {.dtype = is_last() ? float64 : float32}))), "float32", "float64");
+  CHECK_REFUSED((all_reduce(ones({2}, {.dtype = is_last() ? int64 : float32}), ReduceOp::avg)), "on rank 0");
+  CHECK_REFUSED(all_reduce(is_last() ? Tensor() : ones({2})), "undefined on");
+  CHECK_REFUSED(broadcast(ones({2}), is_last() ? -1 : 0), "src is 0 on rank 0");
   CHECK_REFUSED(broadcast(ones({2}), rank), "src is 0 on rank 0, and 1 on rank 1");
   CHECK_REFUSED(all_reduce(ones({2}), is_last() ? ReduceOp::max : ReduceOp::sum), "sum", "max");
   CHECK_REFUSED(is_last() ? barrier() : all_reduce(ones({2})), "all_reduce", "barrier", "same order");

@@ -248,6 +248,22 @@ TEST_CASE_FIXTURE(Batch, "a gradient penalty goes through the wrapper") {
   check_same_gradients(model, alone);
 }
 
+TEST_CASE_FIXTURE(Batch, "a model learns through another wrapper, as in a GAN") {
+  nn::Sequential alone = make_mlp();
+  nn::Sequential model = make_mlp();
+  nn::Linear judge(3, 1);
+  DistributedDataParallel parallel(model);
+  const DistributedDataParallel judging(judge);
+  judge(alone(x)).mean().backward();
+  parallel.backward(judging(parallel(share(x, 11))).mean(), share(x, 11).size(0));
+  check_same_gradients(model, alone);
+}
+
+TEST_CASE_FIXTURE(InGroup, "an embedding that rewrites its weight is refused") {
+  nn::Embedding embedding(5, 2, {.max_norm = 1});
+  if (ranks > 1) CHECK_REFUSED(DistributedDataParallel(embedding), "max_norm");
+}
+
 // It passes if mpirun returns, though the other ranks are waiting for a bucket.
 TEST_CASE_FIXTURE(Batch, "a rank that throws within backward ends the job" * doctest::skip()) {
   nn::Sequential model = make_mlp();

@@ -96,6 +96,7 @@ def test_module(case: Case, variant: str, record_property: Callable[[str, object
 def test_every_module_has_a_case() -> None:
     headers = "".join(path.read_text() for path in (ROOT / "nn/include/reel/nn").glob("*.hpp"))
     bases_and_parts = {"Loss", "BatchNorm", "RNNBase", "NumberedModules", "ModuleList", "GPTTransformer"}
+    bases_and_parts |= {"QuantizedLayer", "QuantizedLinear", "QuantizedConv2d"}  # made from float layers
     classes = set(re.findall(r"^class (\w+) : public", headers, re.MULTILINE))
     assert classes - bases_and_parts == {case.type for case in CASES}
 

@@ -106,11 +106,12 @@ TEST_CASE("a model of one's own has its submodules quantized, and fused as liste
   OwnModel model;
   const Tensor x = 3 * randn({50, 4});
   const Tensor want = settle(model, x);
-  const nn::QuantizationOptions options{.fuse = {{"hidden", "norm", "relu", "fixed"}}};
+  const nn::QuantizeModelOptions options{.fuse = {{"hidden", "norm", "relu", "fixed"}}};
   const nn::QuantizationReport report = nn::quantize(model, [&] { model(x); }, options);
   CHECK_EQ(report.quantized, Names{"hidden"});
   REQUIRE_EQ(report.left_in_float.size(), 2);
-  CHECK_EQ(report.left_in_float[0].second, "its parent took it with `add`, and not with `submodule`");
+  CHECK_EQ(report.left_in_float[0].second,
+           "its parent holds it as a float layer (in C++, with `add` and not `submodule`)");
   CHECK_EQ(report.left_in_float[1].second, "it was never called on a sample");
   CHECK_EQ(model.norm->type_name(), "Identity");
   CHECK_EQ(&model.fixed, &model.get_submodule("fixed"));

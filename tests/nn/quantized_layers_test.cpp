@@ -63,13 +63,39 @@ TEST_CASE("a batch norm folds into the weight and the bias, also with a gain of 
 }
 
 TEST_CASE("handing bytes on changes no bit of the result" * test::cpu_only()) {
-  nn::QuantizedLinear first(nn::Linear(9, 20), range, {.relu = true});
-  nn::QuantizedLinear second(nn::Linear(20, 3), {-0.2, 1});
+  nn::Sequential model{nn::Linear(9, 20), nn::Dropout(0.0), nn::Linear(20, 3)};
   const Tensor x = randn({30, 9});
-  const Tensor want = second(first(x));
-  first.hand_bytes_to(second);
+  nn::quantize(model, x);
+  auto& first = model.get_submodule<nn::QuantizedLinear>("0");
+  auto& second = model.get_submodule<nn::QuantizedLinear>("2");
   CHECK_EQ(first(x).dtype(), uint8);
-  CHECK_EQUAL(second(first(x)), want);
+  const Tensor through_bytes = model(x);
+  model.train();
+  CHECK_EQ(first(x).dtype(), float32);
+  CHECK_EQUAL(model(x), through_bytes);
+
+  second.input_scale.mul_(2);
+  const Tensor through_floats = model(x);
+  CHECK_EQUAL(model.eval()(x), through_floats);
+  second.input_scale = second.input_scale * 2;
+  CHECK_REFUSED(model(x), "replaced", "copy_");
+}
+
+TEST_CASE("backward through int8 layers is refused" * test::cpu_only()) {
+  nn::Sequential model{nn::Conv2d(1, 2, 3), nn::Flatten(), nn::Linear(2, 3)};
+  const Tensor x = randn({4, 1, 3, 3});
+  nn::quantize(model, x);
+  const Tensor plain = model(x);
+  x.requires_grad_();
+  CHECK_EQUAL(model(x).detach(), plain);
+  CHECK_REFUSED((model(x).sum() + x.sum()).backward(), "int8", "no gradient");
+}
+
+TEST_CASE("a ResNet's block that is skipped stays what it is" * test::cpu_only()) {
+  nn::Sequential model{nn::BasicBlock(2, 2), nn::BasicBlock(2, 2)};
+  const nn::Module* second = &model.get_submodule("1");
+  CHECK_EQ(nn::quantize(model, randn({4, 2, 3, 3}), {.skip = {"1"}}).quantized.size(), 2);
+  CHECK_EQ(&model.get_submodule("1"), second);
 }
 
 TEST_CASE("a quantized layer follows changes to its buffers, and threads may share it" * test::cpu_only()) {
@@ -99,7 +125,7 @@ TEST_CASE("quantized layers refuse bad inputs and bad buffers" * test::cpu_only(
   layer.weight_scale.zero_();
   CHECK_REFUSED(layer(ones({3})), "weight_scale 0");
   layer.weight = zeros({1, 1}, {.dtype = int8});
-  CHECK_REFUSED(layer.pack(), "weight must be [2, 3]");
+  CHECK_REFUSED(layer(ones({3})), "weight must be [2, 3]");
 
   const nn::BatchNorm1d wider(3);
   CHECK_REFUSED(nn::QuantizedLinear(source, range, {.batch_norm = &wider}), "2 outputs", "3 features");

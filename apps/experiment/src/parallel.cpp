@@ -6,6 +6,8 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
+#include <thread>
+#include <vector>
 
 #include "reel/kernels/runtime.hpp"
 
@@ -30,7 +32,13 @@ void for_each_in_parallel(std::int64_t count, const std::function<void(std::int6
     }
   };
   const int threads = get_num_threads();
+#ifdef REEL_THREAD_SANITIZER  // which cannot see into oneTBB
+  std::vector<std::jthread> workers;
+  for (int i = 0; i < threads; ++i) workers.emplace_back(take_work, i);
+  workers.clear();
+#else
   tbb::task_arena(threads).execute([&] { tbb::parallel_for(0, threads, take_work); });
+#endif
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -20,8 +20,7 @@ void* open_library() {
   if (library) return library;
   fail(
       "init_process_group: {} cannot be opened ({}); install the MPI that reel was built with, or add its "
-      "folder "
-      "to LD_LIBRARY_PATH",
+      "folder to LD_LIBRARY_PATH",
       name, ::dlerror());
 }
 

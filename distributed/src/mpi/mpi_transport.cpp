@@ -61,6 +61,15 @@ class Reduction final : public Transfer {
     }
   }
 
+  Reduction(const Reduction&) = delete;
+  Reduction& operator=(const Reduction&) = delete;
+  /// A collective cannot be cancelled, so the memory of one that was given up is never freed.
+  ~Reduction() override {
+    if (requests_.empty()) return;
+    static auto& given_up = *new std::vector<Array>;
+    given_up.insert(given_up.end(), {out_, in_});
+  }
+
   bool is_done() override {
     int done = 1;
     if (!requests_.empty())
@@ -116,6 +125,8 @@ class MpiTransport final : public Transport {
   }
 
   void all_gather(std::span<std::byte> out, std::span<const std::byte> in, Channel channel) override {
+    if (!std::in_range<int>(in.size()))
+      fail("{} bytes are too many for the ranks to exchange at once; use smaller batches", in.size());
     const auto count = static_cast<int>(in.size());
     check(
         REEL_MPI(MPI_Allgather)(in.data(), count, MPI_BYTE, out.data(), count, MPI_BYTE, ranks_of(channel)));

@@ -1,4 +1,6 @@
 #include "quantized/packed_layer.hpp"
+#include "reel/autograd/function.hpp"
+#include "reel/autograd/modes.hpp"
 #include "reel/autograd/ops/creation.hpp"
 #include "reel/autograd/quantize.hpp"
 #include "reel/autograd/thread_modes.hpp"
@@ -43,6 +45,26 @@ kernels::Convolution convolution_of(const Tensor& weight, const Conv2dOptions& o
           options.groups};
 }
 
+/// Stands on the tape, since a gradient that was silently dropped would look like 0.
+struct NoGradient : autograd::Function<NoGradient> {
+  static Tensor forward(autograd::Context&, const Tensor&, const Tensor* result) { return *result; }
+  static Tensor backward(autograd::Context&, const Tensor&) {
+    fail("backward: an int8 layer has no gradient; detach its output, or use the float32 model");
+  }
+};
+
+/// `compute(may_give_bytes)`, as an op on x.
+template <class Compute>
+Tensor without_gradient(const Tensor& x, Site site, const Compute& compute) {
+  const bool is_recorded = is_grad_enabled() && x.requires_grad();
+  Tensor result;
+  {
+    const detail::Unwatched unwatched;
+    result = compute(!is_recorded);
+  }
+  return is_recorded ? NoGradient::apply(Operand(x, site), &result) : result;
+}
+
 }  // namespace
 
 QuantizedLayer::QuantizedLayer(const char* layer, const Tensor& float_weight, const Tensor& float_bias,
@@ -53,8 +75,6 @@ QuantizedLayer::QuantizedLayer(const char* layer, const Tensor& float_weight, co
       bias(buffer("bias", {})),
       input_scale(buffer("input_scale", {})),
       input_zero_point(buffer("input_zero_point", {})),
-      output_scale(buffer("output_scale", {}, {.persistent = false})),
-      output_zero_point(buffer("output_zero_point", {}, {.persistent = false})),
       layer_(layer),
       relu_(options.relu),
       max_pool_(options.max_pool),
@@ -82,25 +102,22 @@ QuantizedLayer::QuantizedLayer(const char* layer, const Tensor& float_weight, co
   weight_scale = filters.scale;
   input_scale = input.scale;
   input_zero_point = input.zero_point;
-  pack();
+  packed_->of(*this);
 }
 
 QuantizedLayer::QuantizedLayer(QuantizedLayer&& other) noexcept = default;
 QuantizedLayer::~QuantizedLayer() = default;
 
-void QuantizedLayer::hand_bytes_to(QuantizedLayer& next) {
-  // The same tensors, so that loading new values for one layer serves both.
-  output_scale = next.input_scale;
-  output_zero_point = next.input_zero_point;
-  next.takes_bytes_ = true;
-}
-
-void QuantizedLayer::pack() { packed_->of(*this); }
-
-Tensor QuantizedLayer::convolve(const Tensor& images, const Shape& shape) {
+Tensor QuantizedLayer::convolve(const Tensor& images, const Shape& shape, bool may_give_bytes) {
   detail::require_cpu_for_int8(layer_, "the input", images);
-  if (!images.is_floating_point() && !(takes_bytes_ && images.dtype() == uint8))
+  if (!images.is_floating_point() && !(taken_.scale.defined() && images.dtype() == uint8))
     fail("{}: the input is {}; convert it to float32", layer_, images.dtype());
+  if (!images.is_floating_point() &&
+      !(taken_.scale.is_same(input_scale) && taken_.zero_point.is_same(input_zero_point)))
+    fail(
+        "{}: the layer before it rounds by an input_scale or input_zero_point that has been replaced; change "
+        "them with copy_",
+        layer_);
   const auto packed = packed_->of(*this);
   Array input =
       kernels::as_dense(images.array(), images.is_floating_point() ? float32 : uint8, channels_last);
@@ -110,7 +127,9 @@ Tensor QuantizedLayer::convolve(const Tensor& images, const Shape& shape) {
       fail("{}: the input holds NaN, which no integer stands for; replace it first", layer_);
     input = std::move(bytes);
   }
-  Array out = Array::empty(shape, output_scale.defined() ? uint8 : float32, Device(), channels_last);
+  // In training a dropout between the two would be active.
+  const bool gives_bytes = may_give_bytes && given_.scale.defined() && !is_training();
+  Array out = Array::empty(shape, gives_bytes ? uint8 : float32, Device(), channels_last);
   int8_conv2d(out, input, packed->filters, {relu_, max_pool_, packed->output});
   return Tensor(std::move(out));
 }
@@ -118,7 +137,7 @@ Tensor QuantizedLayer::convolve(const Tensor& images, const Shape& shape) {
 std::string QuantizedLayer::quantization_repr() const {
   return text("{}{}{}", relu_ ? ", relu=True" : "",
               max_pool_ == Size2d(1) ? "" : ", max_pool=" + detail::python_size(max_pool_),
-              output_scale.defined() ? ", output=uint8" : "");
+              given_.scale.defined() ? ", output=uint8" : "");
 }
 
 QuantizedLinear::QuantizedLinear(const Linear& linear, InputRange range, const QuantizedLayerOptions& options)
@@ -130,11 +149,13 @@ Tensor QuantizedLinear::forward(const Tensor& x) {
   if (x.dim() == 0 || x.size(-1) != in_features()) {
     fail("QuantizedLinear: the input is {}; its last size must be in_features, {}", x.shape(), in_features());
   }
-  const detail::Unwatched unwatched;
   const std::int64_t rows = x.numel() / in_features();
   Shape shape = x.shape();
   shape[x.dim() - 1] = out_features();
-  return convolve(x.reshape({rows, in_features(), 1, 1}), {rows, out_features(), 1, 1}).view(shape);
+  return without_gradient(x, call_site(), [&](bool may_give_bytes) {
+    return convolve(x.reshape({rows, in_features(), 1, 1}), {rows, out_features(), 1, 1}, may_give_bytes)
+        .view(shape);
+  });
 }
 
 std::string QuantizedLinear::extra_repr() const {
@@ -158,21 +179,23 @@ Tensor QuantizedConv2d::forward(const Tensor& x) {
     const std::int64_t room =
         size - 1 + (options_.padding.is_same() ? 0 : 2 * options_.padding.size().*axis - beyond);
     const std::int64_t results =
-        size == 0 || room < 0 ? 0 : (room / options_.stride.*axis + 1) / max_pool().*axis;
+        size == 0 || room < 0 ? 0 : (room / options_.stride.*axis + 1) / max_pool_.*axis;
     if (results == 0) {
       fail(
           "QuantizedConv2d: the input {} is too small for the kernel {} and the pooling {}; use larger "
           "images",
-          x.shape(), kernel_size(), max_pool());
+          x.shape(), kernel_size(), max_pool_);
     }
     return results;
   };
-  const detail::Unwatched unwatched;
-  const Tensor images = x.dim() == 3 ? x.unsqueeze(0) : x;
-  const Tensor y =
-      convolve(images, {images.size(0), out_channels(), results_along(x.size(-2), &Size2d::height),
-                        results_along(x.size(-1), &Size2d::width)});
-  return x.dim() == 3 ? y.squeeze(0) : y;
+  return without_gradient(x, call_site(), [&](bool may_give_bytes) {
+    const Tensor images = x.dim() == 3 ? x.unsqueeze(0) : x;
+    const Tensor y = convolve(images,
+                              {images.size(0), out_channels(), results_along(x.size(-2), &Size2d::height),
+                               results_along(x.size(-1), &Size2d::width)},
+                              may_give_bytes);
+    return x.dim() == 3 ? y.squeeze(0) : y;
+  });
 }
 
 std::string QuantizedConv2d::extra_repr() const {

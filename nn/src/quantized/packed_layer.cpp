@@ -20,13 +20,14 @@ void require_cpu_for_int8(const char* who, const char* what, const Tensor& tenso
 
 std::shared_ptr<const PackedLayer::Packed> PackedLayer::of(const nn::QuantizedLayer& layer) {
   decltype(seen_) now;
-  std::ranges::transform(std::array{&layer.weight, &layer.weight_scale, &layer.bias, &layer.input_scale,
-                                    &layer.input_zero_point, &layer.output_scale, &layer.output_zero_point},
-                         now.begin(), [](const Tensor* tensor) {
-                           if (!tensor->defined()) return Seen();
-                           const Array& array = tensor->array();
-                           return Seen{array.storage(), array.data(), array.storage()->version()};
-                         });
+  std::ranges::transform(
+      std::array<const Tensor*, 7>{&layer.weight, &layer.weight_scale, &layer.bias, &layer.input_scale,
+                                   &layer.input_zero_point, &layer.given_.scale, &layer.given_.zero_point},
+      now.begin(), [](const Tensor* tensor) {
+        if (!tensor->defined()) return Seen();
+        const Array& array = tensor->array();
+        return Seen{array.storage(), array.data(), array.storage()->version()};
+      });
   const std::lock_guard lock(mutex_);
   if (!packed_ || now != seen_ || packed_->filters.words != kernels::best_int8_words()) {
     packed_ = std::make_shared<const Packed>(pack(layer));
@@ -78,8 +79,8 @@ PackedLayer::Packed PackedLayer::pack(const nn::QuantizedLayer& layer) const {
     fail("{}: a sum over {} inputs could overflow 32 bits; skip this layer, so that it stays in float32",
          name_, shape_.numel() / shape_[0]);
   }
-  return {std::move(*filters), layer.output_scale.defined()
-                                   ? byte_scale(layer.output_scale, layer.output_zero_point)
+  return {std::move(*filters), layer.given_.scale.defined()
+                                   ? byte_scale(layer.given_.scale, layer.given_.zero_point)
                                    : kernels::ByteScale()};
 }
 

@@ -54,12 +54,12 @@ bool gives_way(nn::Module& model, const std::string& path) {
 
 }  // namespace
 
-void open_blocks(nn::Module& model) {
+void open_blocks(nn::Module& model, const std::function<bool(const std::string& path)>& is_wanted) {
   std::vector<std::string> paths;
   for (const auto& [path, module] : model.named_modules()) {
     const auto* block = exactly<nn::BasicBlock>(*module);
     if (block && !path.empty() && is_in_sequential(model, path) && !block->has_hooks() &&
-        !block->relu.has_hooks())
+        !block->relu.has_hooks() && is_wanted(path))
       paths.push_back(path);
   }
   for (const std::string& path : paths)

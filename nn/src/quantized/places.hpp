@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <typeinfo>
 #include <vector>
@@ -20,7 +21,7 @@ Layer* exactly(nn::Module& module) {
 }
 
 /// Gives a ResNet blocks that compute the same, under the same names, and whose layers can be replaced.
-void open_blocks(nn::Module& model);
+void open_blocks(nn::Module& model, const std::function<bool(const std::string& path)>& is_wanted);
 
 /// Those that the model's Sequentials and opened blocks make.
 std::vector<LayerChain> chains_in(nn::Module& model);

@@ -27,9 +27,13 @@ bool tiles(const MaxPool2d& pool) {
 
 class Conversion {
  public:
-  Conversion(Module& model, detail::Calibration calibration, Paths kept, const QuantizationOptions& options)
+  Conversion(Module& model, detail::Calibration calibration, Paths kept, const QuantizeModelOptions& options)
       : model_(model), calibration_(std::move(calibration)), kept_(std::move(kept)) {
-    detail::open_blocks(model);
+    detail::open_blocks(model, [this](const std::string& block) {
+      return std::ranges::any_of(calibration_, [&](const auto& layer) {
+        return layer.first.starts_with(block + ".") && !kept_.contains(layer.first);
+      });
+    });
     std::vector<detail::LayerChain> chains = detail::chains_in(model);
     chains.insert(chains.end(), options.fuse.begin(), options.fuse.end());
     for (const detail::LayerChain& chain : chains) {
@@ -58,6 +62,7 @@ class Conversion {
     for (const auto& [path, layer] : layers_) link(path, *layer);
     for (auto& [path, layer] : layers_) model_.set_submodule(path, std::move(layer));
     for (const std::string& path : absorbed_) model_.set_submodule(path, Identity());
+    model_.eval();
     return report;
   }
 
@@ -74,7 +79,7 @@ class Conversion {
       return "it is depthwise, and would fill one lane of the int8 kernel";
     if (path.empty()) return "it is the whole model; put it in a Sequential";
     if (!detail::is_replaceable(model_, path))
-      return "its parent took it with `add`, and not with `submodule`";
+      return "its parent holds it as a float layer (in C++, with `add` and not `submodule`)";
     return nullptr;
   }
 
@@ -128,7 +133,7 @@ class Conversion {
     auto next = followers_.find(path);
     while (next != followers_.end() && passes_bytes(next->second)) next = followers_.find(next->second);
     if (next != followers_.end() && layers_.contains(next->second))
-      layer.hand_bytes_to(*layers_[next->second]);
+      detail::QuantizedAccess::hand_bytes(layer, *layers_[next->second]);
   }
 
   Module& model_;
@@ -139,7 +144,7 @@ class Conversion {
   Paths absorbed_;
 };
 
-void check_model(const char* op, const Module& model, const QuantizationOptions& options) {
+void check_model(const char* op, const Module& model, const QuantizeModelOptions& options) {
   for (const auto& [name, parameter] : model.named_parameters()) {
     detail::require_cpu_for_int8(op, "the model", parameter);
     if (parameter.dtype() != float32)
@@ -173,7 +178,7 @@ Paths skipped(const Module& model, const std::vector<std::string>& patterns) {
 }  // namespace
 
 QuantizationReport quantize(Module& model, const std::function<void()>& calibrate,
-                            const QuantizationOptions& options) {
+                            const QuantizeModelOptions& options) {
   check_model("quantize", model, options);
   Paths kept = skipped(model, options.skip);
   model.eval();
@@ -187,7 +192,7 @@ QuantizationReport quantize(Module& model, const std::function<void()>& calibrat
        report.left_in_float.size(), path, reason);
 }
 
-QuantizationReport quantize(Module& model, const Tensor& samples, const QuantizationOptions& options) {
+QuantizationReport quantize(Module& model, const Tensor& samples, const QuantizeModelOptions& options) {
   constexpr std::int64_t batch_size = 256;
   if (samples.dim() < 2 || samples.numel() == 0)
     fail("quantize: the samples are {}; give a batch [N, ...] of typical inputs", samples.shape());
@@ -198,7 +203,7 @@ QuantizationReport quantize(Module& model, const Tensor& samples, const Quantiza
   return quantize(model, run, options);
 }
 
-void load_quantized(Module& model, const StateDict& state, const QuantizationOptions& options) {
+void load_quantized(Module& model, const StateDict& state, const QuantizeModelOptions& options) {
   check_model("load_quantized", model, options);
   // The state tells which layers were replaced, and which batch norms were not folded. Ranges come with it.
   detail::Calibration calibration;
@@ -214,7 +219,8 @@ void load_quantized(Module& model, const StateDict& state, const QuantizationOpt
     fail("load_quantized: the state has no weight_scale for any layer of the model; use load_state_dict");
   const QuantizationReport report = Conversion(model, calibration, kept, options).run();
   model.load_state_dict(state);
-  for (const std::string& path : report.quantized) model.get_submodule<QuantizedLayer>(path).pack();
+  for (const std::string& path : report.quantized)
+    detail::QuantizedAccess::pack(model.get_submodule<QuantizedLayer>(path));
 }
 
 }  // namespace reel::nn

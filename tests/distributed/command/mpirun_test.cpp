@@ -112,8 +112,9 @@ TEST_CASE("ranks that share the evaluation give one process's metrics for the be
 
 TEST_CASE("images are augmented as in one process") {
   const Workspace space;
-  check_as_one_process(space, 3, "cnn.json",
-                       {plain_cnn, R"(data.augment=["random_crop", "random_vertical_flip"])"});
+  check_as_one_process(
+      space, 3, "cnn.json",
+      {plain_cnn, R"(data.augment=["random_crop", "random_resized_crop", "random_vertical_flip"])"});
 }
 
 #ifdef REEL_EMULATED_COMMAND

@@ -10,6 +10,7 @@ class AutocastScope;
 
 namespace reel::amp {
 
+/// The options of Autocast.
 struct AutocastOptions {
   /// False turns casting off in the scope, also inside another.
   bool enabled = true;

@@ -57,8 +57,7 @@ void check_classes(const Column& column, Task task) {
       (count > 20 && 10 * count > 9 * static_cast<std::size_t>(count_filled(column)))) {
     fail(
         "the target {} has {} different values in {} rows, too many for classes (the limit is {}); choose "
-        "another "
-        "data.target, or for numbers the loss mse",
+        "another data.target, or for numbers the loss mse",
         excerpt(column.name), count, count_filled(column), most_classes);
   }
 }

@@ -84,7 +84,14 @@ void set_augmentation(const Section& options, Experiment& experiment) {
   experiment.augment = [transforms](const Tensor& inputs, Generator& generator) {
     std::vector<Tensor> images = (inputs.dtype() == uint8 ? inputs : inputs.to(float32)).unbind(0);
     for (Tensor& image : images) {
-      for (const Transform& transform : transforms) image = transform(image, generator);
+      for (const Transform& transform : transforms) {
+        // A crop tries until it fits. With a fixed part of the stream each, ranks can skip each other's
+        // images.
+        constexpr std::uint64_t most_draws = 256;
+        Generator own;
+        own.set_state(generator.advance(most_draws));
+        image = transform(image, own);
+      }
     }
     return stack(images);
   };

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "rank_messages.hpp"
 #include "reel/autograd/modes.hpp"
 #include "reel/autograd/ops/creation.hpp"
 #include "reel/autograd/thread_modes.hpp"
-#include "reel/data/files.hpp"
 #include "reel/distributed/agreement.hpp"
 #include "reel/distributed/process_group.hpp"
 
@@ -25,13 +25,12 @@ std::string pack(const BatchOutputs& batch) {
                   {"rows", batch.targets.rows},
                   {"weight", tensor(batch.targets.weight, {.dtype = float64})}};
   if (batch.targets.places.defined()) parts.set("places", batch.targets.places);
-  const std::vector<std::byte> bytes = data::save_bytes(parts);
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+  return to_message(parts);
 }
 
 BatchOutputs unpack(const std::string& bytes, Device device) {
   const detail::Unwatched unwatched;
-  const StateDict parts = data::load_bytes(std::as_bytes(std::span(bytes)));
+  const StateDict parts = from_message(bytes);
   const auto on_device = [&](const char* name) {
     return parts.contains(name) ? parts.at(name).to(device) : Tensor();
   };

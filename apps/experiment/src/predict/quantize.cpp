@@ -131,6 +131,14 @@ QuantizedRun quantize_run(const fs::path& run, const QuantizeRunOptions& options
       {"left_in_float", left}};
   result.summary_ = with_metrics(summary, metrics, result.comparison_);
   result.warnings_ = data.warnings;
+  const double old_loss = before["loss"].number();
+  if (const double loss = result.comparison_["after"]["loss"].number();
+      loss > old_loss + std::abs(old_loss) / 4) {
+    result.warnings_.push_back(
+        text("the loss has risen from {:.4g} to {:.4g}; if rare inputs are far larger than the rest, "
+             "calibrate on more samples, or skip the first layer",
+             old_loss, loss));
+  }
   result.weights_ = experiment.model->state_dict();
   return result;
 }

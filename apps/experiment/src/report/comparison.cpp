@@ -15,7 +15,8 @@ Html results(const std::vector<RunFiles>& runs) {
   std::vector<TextRow> rows{{"run", "status", "steps", "parameters"}};
   for (const RunFiles& run : runs) {
     const Json& summary = run.summary;
-    rows.push_back({run.name, summary.contains("status") ? summary["status"].string() : "not finished",
+    rows.push_back({run.name + (summary.contains("quantization") ? " (int8)" : ""),
+                    summary.contains("status") ? summary["status"].string() : "not finished",
                     cell_text(summary["steps"]), cell_text(summary["parameters"])});
   }
   for (const char* split : {"validation", "test"}) {

@@ -12,6 +12,7 @@ Html headline(const Json& summary) {
   std::string line =
       text("Status: {}. {} steps in {:.1f} s on {}; {} parameters.", summary["status"].string(),
            summary["steps"], summary["seconds"].number(), summary["device"].string(), summary["parameters"]);
+  if (summary.contains("quantization")) line += " It was then quantized to int8.";
   if (summary.contains("best_step"))
     line += text(" The weights are those of step {}, which validated best.", summary["best_step"]);
   return element("p", line);

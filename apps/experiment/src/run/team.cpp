@@ -3,10 +3,11 @@
 #include <cmath>
 #include <optional>
 
+#include "config/json_path.hpp"
 #include "metrics/batch_outputs.hpp"
+#include "rank_messages.hpp"
 #include "reel/autograd/ops/creation.hpp"
 #include "reel/autograd/thread_modes.hpp"
-#include "reel/data/files.hpp"
 #include "reel/distributed/agreement.hpp"
 #include "reel/distributed/collectives.hpp"
 #include "reel/distributed/process_group.hpp"
@@ -38,16 +39,8 @@ Order exchange(const Order& own) {
 }
 
 // These go as messages, so that only rank 0 need see the run's folder.
-void send(const StateDict& tensors) {
-  const detail::Unwatched unwatched;
-  const std::vector<std::byte> bytes = data::save_bytes(tensors);
-  distributed::broadcast_bytes({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-}
-
-StateDict receive() {
-  const std::string bytes = distributed::broadcast_bytes({});
-  return data::load_bytes(std::as_bytes(std::span(bytes)));
-}
+void send(const StateDict& tensors) { distributed::broadcast_bytes(to_message(tensors)); }
+StateDict receive() { return from_message(distributed::broadcast_bytes({})); }
 
 /// Dropout must not repeat itself across the ranks. A rank's numbers follow from the step, so a checkpoint
 /// need not hold them.
@@ -128,6 +121,7 @@ Json Team::figures() const {
 Json train_data_parallel(Experiment& experiment, const std::function<RunFolder()>& make_folder,
                          const TrainOptions& options) {
   if (distributed::get_world_size() == 1) return train(experiment, make_folder(), options);
+  blame("model", [&] { distributed::check_ranks_can_share(*experiment.model); });
   Team team(experiment);
   if (distributed::get_rank() > 0) return team.follow(options);
   Json summary = lead_training(experiment, make_folder(), options, &team);

@@ -34,6 +34,7 @@ namespace detail {
 struct TensorState;
 }
 
+/// The options of backward.
 struct BackwardOptions {
   /// Keeps the saved values, for another pass. Follows `create_graph` when left out.
   std::optional<bool> retain_graph = {};
@@ -69,6 +70,7 @@ class Tensor : public detail::ArithmeticMethods<Tensor>,
   Tensor& operator=(const Tensor&) & = default;
   Tensor& operator=(Tensor&&) & noexcept = default;
 
+  /// False for None.
   bool defined() const { return static_cast<bool>(state_); }
   /// Python's `is`.
   bool is_same(const Tensor& other) const { return state_ == other.state_; }

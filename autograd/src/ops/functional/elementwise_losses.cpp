@@ -182,8 +182,8 @@ Tensor binary_cross_entropy(const Tensor& input, const Tensor& target, const Bce
   if (modes.autocast.enabled) {
     fail(
         "binary_cross_entropy: it is unsafe under autocast, since its gradient can overflow 16 bits; drop "
-        "the "
-        "sigmoid and use binary_cross_entropy_with_logits (nn::BCEWithLogitsLoss), or compute it in float32 "
+        "the sigmoid and use binary_cross_entropy_with_logits (nn::BCEWithLogitsLoss), or compute it in "
+        "float32 "
         "with autocast off");
   }
   check_binary(op.name, input, target, options.weight, options.reduction);

@@ -8,6 +8,7 @@ namespace reel {
 
 /// The most bytes that each cache keeps: that of the CPU's large blocks, each thread's of small ones, and
 /// each GPU's. At first there is no limit. Throws Error for a negative one.
+/// Other threads and GPUs follow it at a later allocation.
 void set_cache_limit(std::int64_t bytes);
 /// What `set_cache_limit` was last given.
 std::int64_t get_cache_limit();

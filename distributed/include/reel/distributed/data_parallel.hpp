@@ -39,7 +39,7 @@ struct Traffic {
 class DistributedDataParallel {
  public:
   /// Gives every rank the parameters and buffers of rank 0. Throws MismatchError, on all, if these differ in
-  /// a name, shape or dtype, or in being frozen. The module must outlive the wrapper.
+  /// a name, shape, dtype or kind of device, or in being frozen. The module must outlive the wrapper.
   explicit DistributedDataParallel(nn::Module& module, const DistributedDataParallelOptions& options = {});
   DistributedDataParallel(DistributedDataParallel&& other) noexcept;
   DistributedDataParallel& operator=(DistributedDataParallel&& other) noexcept;

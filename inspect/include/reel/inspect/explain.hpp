@@ -15,6 +15,7 @@ struct ExplanationAccess;
 
 namespace reel::inspect {
 
+/// The options of explain.
 struct ExplainOptions {
   int max_nodes = 400;  ///< of each pass, the ops that are shown; the engine still runs them all
   int max_passes = 10;  ///< beyond these, the first ones and the last are shown

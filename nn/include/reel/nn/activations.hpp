@@ -91,7 +91,7 @@ class GELU : public Module {
  public:
   GELU() = default;
   explicit GELU(GeluApproximation approximate) : approximate_(approximate) {}
-  // As it was made.
+  // The constructor's arguments.
   GeluApproximation approximate() const { return approximate_; }
   Tensor forward(const Tensor& x) override { return gelu(x, approximate_, call_site()); }
   std::string extra_repr() const override;
@@ -105,7 +105,7 @@ class ELU : public Module {
  public:
   ELU() = default;
   explicit ELU(double alpha) : alpha_(alpha) {}
-  // As it was made.
+  // The constructor's arguments.
   double alpha() const { return alpha_; }
   Tensor forward(const Tensor& x) override { return elu(x, alpha_, call_site()); }
   std::string extra_repr() const override;
@@ -119,7 +119,7 @@ class LeakyReLU : public Module {
  public:
   LeakyReLU() = default;
   explicit LeakyReLU(double negative_slope) : negative_slope_(negative_slope) {}
-  // As it was made.
+  // The constructor's arguments.
   double negative_slope() const { return negative_slope_; }
   Tensor forward(const Tensor& x) override { return leaky_relu(x, negative_slope_, call_site()); }
   std::string extra_repr() const override;
@@ -133,7 +133,7 @@ class GLU : public Module {
  public:
   GLU() = default;
   explicit GLU(std::int64_t dim) : dim_(dim) {}
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t dim() const { return dim_; }
   Tensor forward(const Tensor& x) override { return glu(x, dim_, call_site()); }
   std::string extra_repr() const override;
@@ -146,7 +146,7 @@ class GLU : public Module {
 class Softmax : public Module {
  public:
   explicit Softmax(std::int64_t dim) : dim_(dim) {}
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t dim() const { return dim_; }
   Tensor forward(const Tensor& x) override { return softmax(x, dim_, {}, call_site()); }
   std::string extra_repr() const override;
@@ -159,7 +159,7 @@ class Softmax : public Module {
 class LogSoftmax : public Module {
  public:
   explicit LogSoftmax(std::int64_t dim) : dim_(dim) {}
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t dim() const { return dim_; }
   Tensor forward(const Tensor& x) override { return log_softmax(x, dim_, {}, call_site()); }
   std::string extra_repr() const override;
@@ -175,7 +175,7 @@ class Softplus : public Module {
  public:
   Softplus() = default;
   explicit Softplus(const SoftplusOptions& options) : options_(options) {}
-  // As it was made.
+  // The constructor's arguments.
   const SoftplusOptions& options() const { return options_; }
   Tensor forward(const Tensor& x) override { return softplus(x, options_, call_site()); }
   std::string extra_repr() const override;
@@ -189,7 +189,7 @@ class Hardtanh : public Module {
  public:
   Hardtanh() = default;
   explicit Hardtanh(double min_val, double max_val = 1);
-  // As it was made.
+  // The constructor's arguments.
   double min_val() const { return min_val_; }
   double max_val() const { return max_val_; }
   Tensor forward(const Tensor& x) override { return hardtanh(x, min_val_, max_val_, call_site()); }

@@ -67,7 +67,7 @@ class MultiheadAttention : public Module {
   Tensor& bias_v;          ///< the same
   Linear& out_proj;
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t embed_dim() const { return embed_dim_; }
   std::int64_t num_heads() const { return num_heads_; }
   /// As they were given.

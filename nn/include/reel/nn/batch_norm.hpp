@@ -25,6 +25,7 @@ struct BatchNorm2dOptions {
   std::optional<Device> device = {};
   DType dtype = float32;
 };
+/// The options of each, by its own name.
 using BatchNorm1dOptions = BatchNorm2dOptions;
 
 /// What BatchNorm1d and BatchNorm2d share. They normalise each channel by the batch's statistics in training

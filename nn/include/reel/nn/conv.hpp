@@ -73,7 +73,7 @@ class Conv1d : public Module {
   Tensor& weight;  ///< [out_channels, in_channels / groups, kernel_size]
   Tensor& bias;    ///< [out_channels], or undefined
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t in_channels() const { return weight.size(1) * options_.groups; }
   std::int64_t out_channels() const { return weight.size(0); }
   std::int64_t kernel_size() const { return weight.size(2); }
@@ -111,7 +111,7 @@ class ConvTranspose2d : public Module {
   Tensor& weight;  ///< [in_channels, out_channels / groups, height, width]
   Tensor& bias;    ///< [out_channels], or undefined
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t in_channels() const { return weight.size(0); }
   std::int64_t out_channels() const { return weight.size(1) * options_.groups; }
   Size2d kernel_size() const { return {weight.size(2), weight.size(3)}; }

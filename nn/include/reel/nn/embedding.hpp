@@ -32,7 +32,7 @@ class Embedding : public Module {
 
   Tensor& weight;  ///< [num_embeddings, embedding_dim]
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t num_embeddings() const { return weight.size(0); }
   std::int64_t embedding_dim() const { return weight.size(1); }
   /// As they were given, but with `padding_idx` counted from the start.

@@ -31,7 +31,7 @@ class Unflatten : public Module {
  public:
   Unflatten(std::int64_t dim, const Shape& unflattened_size);
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t dim() const { return dim_; }
   const Shape& unflattened_size() const { return sizes_; }
 

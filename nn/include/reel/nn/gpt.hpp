@@ -71,7 +71,7 @@ class GPT : public Module {
   GPTTransformer& transformer;
   Linear& lm_head;
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t vocab_size() const { return transformer.wte.weight.size(0); }
   /// As they were given.
   const GPTOptions& options() const { return options_; }

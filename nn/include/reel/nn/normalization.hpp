@@ -28,7 +28,7 @@ class LayerNorm : public Module {
   Tensor& weight;  ///< normalized_shape
   Tensor& bias;    ///< normalized_shape
 
-  // As it was made.
+  // The constructor's arguments.
   const Shape& normalized_shape() const { return normalized_shape_; }
   const LayerNormOptions& options() const { return options_; }
   /// Gives the parameters their first values again.
@@ -61,7 +61,7 @@ class GroupNorm : public Module {
   Tensor& weight;  ///< [C]
   Tensor& bias;    ///< [C]
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t num_groups() const { return num_groups_; }
   std::int64_t num_channels() const { return num_channels_; }
   const GroupNormOptions& options() const { return options_; }
@@ -94,7 +94,7 @@ class RMSNorm : public Module {
 
   Tensor& weight;  ///< normalized_shape
 
-  // As it was made.
+  // The constructor's arguments.
   const Shape& normalized_shape() const { return normalized_shape_; }
   const RMSNormOptions& options() const { return options_; }
   /// Gives the parameters their first values again.

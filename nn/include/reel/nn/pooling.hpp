@@ -17,7 +17,7 @@ class MaxPool1d : public Module {
  public:
   explicit MaxPool1d(std::int64_t kernel_size, const MaxPool1dOptions& options = {});
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t kernel_size() const { return kernel_size_; }
   const MaxPool1dOptions& options() const { return options_; }
 
@@ -34,7 +34,7 @@ class MaxPool2d : public Module {
  public:
   explicit MaxPool2d(Size2d kernel_size, const MaxPool2dOptions& options = {});
 
-  // As it was made.
+  // The constructor's arguments.
   Size2d kernel_size() const { return kernel_size_; }
   const MaxPool2dOptions& options() const { return options_; }
 
@@ -51,7 +51,7 @@ class AvgPool1d : public Module {
  public:
   explicit AvgPool1d(std::int64_t kernel_size, const AvgPool1dOptions& options = {});
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t kernel_size() const { return kernel_size_; }
   const AvgPool1dOptions& options() const { return options_; }
 
@@ -68,7 +68,7 @@ class AvgPool2d : public Module {
  public:
   explicit AvgPool2d(Size2d kernel_size, const AvgPool2dOptions& options = {});
 
-  // As it was made.
+  // The constructor's arguments.
   Size2d kernel_size() const { return kernel_size_; }
   const AvgPool2dOptions& options() const { return options_; }
 
@@ -85,7 +85,7 @@ class AdaptiveAvgPool1d : public Module {
  public:
   explicit AdaptiveAvgPool1d(std::int64_t output_size);
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t output_size() const { return output_size_; }
 
   Tensor forward(const Tensor& x) override { return adaptive_avg_pool1d(x, output_size_, call_site()); }
@@ -100,7 +100,7 @@ class AdaptiveAvgPool2d : public Module {
  public:
   explicit AdaptiveAvgPool2d(Size2d output_size);
 
-  // As it was made.
+  // The constructor's arguments.
   Size2d output_size() const { return output_size_; }
 
   Tensor forward(const Tensor& x) override { return adaptive_avg_pool2d(x, output_size_, call_site()); }
@@ -115,7 +115,7 @@ class AdaptiveMaxPool1d : public Module {
  public:
   explicit AdaptiveMaxPool1d(std::int64_t output_size);
 
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t output_size() const { return output_size_; }
 
   Tensor forward(const Tensor& x) override { return adaptive_max_pool1d(x, output_size_, call_site()); }
@@ -130,7 +130,7 @@ class AdaptiveMaxPool2d : public Module {
  public:
   explicit AdaptiveMaxPool2d(Size2d output_size);
 
-  // As it was made.
+  // The constructor's arguments.
   Size2d output_size() const { return output_size_; }
 
   Tensor forward(const Tensor& x) override { return adaptive_max_pool2d(x, output_size_, call_site()); }

@@ -12,7 +12,7 @@
 namespace reel::nn {
 
 /// The options of `nn::quantize`.
-struct QuantizationOptions {
+struct QuantizeModelOptions {
   /// Patterns (see `name_matches`) of layers that stay as they are. Each must fit one.
   std::vector<std::string> skip = {};
   /// Lists of layers, such as {"conv1", "bn1"}, of which each takes the output of the one before, and is all
@@ -34,13 +34,13 @@ struct QuantizationReport {
 ///
 /// Only a layer in a Sequential, in a ResNet's blocks, or taken with `submodule` can be replaced. After an
 /// Error, as when none can, the model computes what it did before.
-QuantizationReport quantize(Module& model, const Tensor& samples, const QuantizationOptions& options = {});
+QuantizationReport quantize(Module& model, const Tensor& samples, const QuantizeModelOptions& options = {});
 /// The same for a model of several inputs, or for batches from a loader: `calibrate` runs it on the samples.
 QuantizationReport quantize(Module& model, const std::function<void()>& calibrate,
-                            const QuantizationOptions& options = {});
+                            const QuantizeModelOptions& options = {});
 
 /// Gives a new float32 model the layers and the values of a quantized one's `state_dict`. `fuse` must be as
 /// it was then. After an Error, make the model anew.
-void load_quantized(Module& model, const StateDict& state, const QuantizationOptions& options = {});
+void load_quantized(Module& model, const StateDict& state, const QuantizeModelOptions& options = {});
 
 }  // namespace reel::nn

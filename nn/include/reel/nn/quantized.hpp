@@ -7,12 +7,13 @@
 #include "reel/nn/conv.hpp"
 #include "reel/nn/linear.hpp"
 
-// Layers that compute in 8-bit integers, on the CPU, and have no gradients. `nn::quantize` puts them into a
-// model.
+// Layers that compute in 8-bit integers, on the CPU, and refuse a backward pass. `nn::quantize` puts them
+// into a model.
 
 namespace reel::detail {
 class PackedLayer;
-}
+struct QuantizedAccess;
+}  // namespace reel::detail
 
 namespace reel::nn {
 
@@ -40,35 +41,37 @@ class QuantizedLayer : public Module {
   ~QuantizedLayer() override;
 
   // All are buffers.
-  Tensor& weight;             ///< int8, in the float layer's shape
-  Tensor& weight_scale;       ///< one for each output; the weight's zero point is 0
-  Tensor& bias;               ///< one for each output
-  Tensor& input_scale;        ///< 0-d
-  Tensor& input_zero_point;   ///< 0-d int64
-  Tensor& output_scale;       ///< undefined until `hand_bytes_to`, and not saved
-  Tensor& output_zero_point;  ///< likewise
+  Tensor& weight;            ///< int8, in the float layer's shape
+  Tensor& weight_scale;      ///< one for each output; the weight's zero point is 0
+  Tensor& bias;              ///< one for each output
+  Tensor& input_scale;       ///< 0-d
+  Tensor& input_zero_point;  ///< 0-d int64
 
-  /// From now on gives uint8, rounded as `next` would round it, and `next` takes that as it is. The result of
-  /// the two together keeps its bits.
-  void hand_bytes_to(QuantizedLayer& next);
-  /// Checks the buffers and packs the weight, which a call otherwise does if they have changed.
-  void pack();
+ private:
+  friend class QuantizedLinear;
+  friend class QuantizedConv2d;
+  friend class detail::PackedLayer;
+  friend struct detail::QuantizedAccess;
 
- protected:
+  /// The `input_scale` and `input_zero_point` of a layer that is handed bytes; undefined where none is.
+  struct Handover {
+    Tensor scale;
+    Tensor zero_point;
+  };
+
   QuantizedLayer(const char* layer, const Tensor& float_weight, const Tensor& float_bias, InputRange range,
                  const Conv2dOptions& geometry, const QuantizedLayerOptions& options);
 
   /// The result, of this shape, for images [N, C, H, W].
-  Tensor convolve(const Tensor& images, const Shape& shape);
+  Tensor convolve(const Tensor& images, const Shape& shape, bool may_give_bytes);
   /// The end of `extra_repr`.
   std::string quantization_repr() const;
-  Size2d max_pool() const { return max_pool_; }
 
- private:
   const char* layer_;
   bool relu_;
   Size2d max_pool_;
-  bool takes_bytes_ = false;
+  Handover taken_;
+  Handover given_;
   std::unique_ptr<detail::PackedLayer> packed_;
 };
 

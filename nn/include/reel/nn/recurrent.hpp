@@ -95,7 +95,7 @@ struct LSTMResult {
 /// steps past a length count for nothing and put out 0, as with PyTorch's packed sequences.
 class RNNBase : public Module {
  public:
-  // As it was made.
+  // The constructor's arguments.
   std::int64_t input_size() const { return input_size_; }
   std::int64_t hidden_size() const { return hidden_size_; }
   /// The size of the output's last dimension.

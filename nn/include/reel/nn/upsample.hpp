@@ -13,7 +13,7 @@ class Upsample : public Module {
  public:
   explicit Upsample(UpsampleOptions options);
 
-  // As it was made.
+  // The constructor's arguments.
   const UpsampleOptions& options() const { return options_; }
 
   Tensor forward(const Tensor& x) override { return interpolate(x, options_, call_site()); }

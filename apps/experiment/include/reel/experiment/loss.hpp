@@ -47,7 +47,7 @@ struct TargetFormat {
   std::optional<std::int64_t> ignored_label = {};
   TargetMeaning meaning = {};
 
-  /// Whether the answers are classes, and not numbers.
+  /// Whether a target is a class's number.
   bool has_labels() const { return task == Task::classification && !is_soft; }
   /// Whether a sample is one row, and not one for each of its positions.
   bool has_one_row() const { return task == Task::classification ? shape.empty() : !is_per_step; }

@@ -21,9 +21,9 @@ Tensor tanh(const Tensor& x, Site site = {});
 Tensor sigmoid(const Tensor& x, Site site = {});
 /// max(x, 0)
 Tensor relu(const Tensor& x, Site site = {});
-/// exp(x) - 1, exact near 0.
+/// exp(x) - 1, accurate near 0.
 Tensor expm1(const Tensor& x, Site site = {});
-/// log(1 + x), exact near 0.
+/// log(1 + x), accurate near 0.
 Tensor log1p(const Tensor& x, Site site = {});
 /// The logarithm to the base 2.
 Tensor log2(const Tensor& x, Site site = {});

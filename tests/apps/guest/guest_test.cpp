@@ -1,9 +1,9 @@
-// The runner inside another program.
+// The runner inside another program. `make test-threads` runs these under ThreadSanitizer.
 
 #include <thread>
 
+#include "apps/table_run.hpp"
 #include "reel/autograd/autograd.hpp"
-#include "table_run.hpp"
 
 using namespace reel;
 using namespace reel::test;
@@ -55,4 +55,23 @@ TEST_CASE("threads that each run a config, and load its model, get what one gets
   for (const std::string name : {"first", "second"})
     CHECK((space.read(name + "/model.safetensors") == space.read("alone/model.safetensors")));
   CHECK(default_generator().get_state() == before);
+}
+
+TEST_CASE("threads share a Predictor, in float32 and in int8") {
+  const TableRun space;
+  space.run("floats", {"train.epochs=3"});
+  experiment::quantize_run(space / "floats").save(space / "bytes");
+  for (const char* run : {"floats", "bytes"}) {
+    const experiment::Predictor predictor(space / run);
+    const auto predict = [&](int i) {
+      return predictor.predict({{"weight", 3000 * i}, {"coat", "long"}}).probabilities;
+    };
+    std::vector<decltype(predict(0))> together(3);
+    {
+      std::vector<std::jthread> threads;
+      threads.reserve(together.size());
+      for (int i = 0; i < 3; ++i) threads.emplace_back([&, i] { together[i] = predict(i); });
+    }
+    for (int i = 0; i < 3; ++i) CHECK_EQ(together[i], predict(i));
+  }
 }
