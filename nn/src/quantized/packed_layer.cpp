@@ -5,6 +5,7 @@
 
 #include "reel/autograd/thread_modes.hpp"
 #include "reel/core/fail.hpp"
+#include "reel/nn/quantized_access.hpp"
 
 namespace reel::detail {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 bool is_scale(float scale) { return std::isnormal(scale) && scale > 0; }
 
 }  // namespace
+
+void QuantizedAccess::pack(nn::QuantizedLayer& layer) { layer.packed_->of(layer); }
 
 void require_cpu_for_int8(const char* who, const char* what, const Tensor& tensor) {
   if (!tensor.device().is_cpu())

@@ -44,18 +44,6 @@ class PackedLayer {
   std::shared_ptr<const Packed> packed_;
 };
 
-/// What `nn::quantize` may do to the layers that it makes.
-struct QuantizedAccess {
-  /// From now on `layer` may give uint8, rounded as `next` would round it, and `next` takes that as it is.
-  /// The result of the two together keeps its bits.
-  static void hand_bytes(nn::QuantizedLayer& layer, nn::QuantizedLayer& next) {
-    // The same tensors, so that loading new values for one layer serves both.
-    layer.given_ = next.taken_ = {next.input_scale, next.input_zero_point};
-  }
-  /// Checks the buffers and packs the weight, which a call otherwise does if they have changed.
-  static void pack(nn::QuantizedLayer& layer) { layer.packed_->of(layer); }
-};
-
 /// Throws Error for a tensor on a GPU.
 void require_cpu_for_int8(const char* who, const char* what, const Tensor& tensor);
 

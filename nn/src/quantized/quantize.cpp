@@ -12,6 +12,7 @@
 #include "reel/nn/dropout.hpp"
 #include "reel/nn/flatten.hpp"
 #include "reel/nn/pooling.hpp"
+#include "reel/nn/quantized_access.hpp"
 
 namespace reel::nn {
 namespace {

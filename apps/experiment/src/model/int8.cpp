@@ -1,7 +1,7 @@
 #include "model/int8.hpp"
 
-#include "reel/autograd/quantize.hpp"
 #include "reel/nn/quantized.hpp"
+#include "reel/nn/quantized_access.hpp"
 #include "reel/nn/sequential.hpp"
 
 namespace reel::experiment {
@@ -24,8 +24,7 @@ Tensor dequantized_output(const nn::Module& model, const std::string& path, cons
     if (const auto* layer = dynamic_cast<const nn::QuantizedLayer*>(module)) source = layer;
     if (name == path) break;
   }
-  if (!source || !source->output_scale.defined()) return output;
-  return dequantize({output, source->output_scale, source->output_zero_point});
+  return source ? detail::QuantizedAccess::as_floats(*source, output) : output;
 }
 
 }  // namespace reel::experiment
