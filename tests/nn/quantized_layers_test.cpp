@@ -125,7 +125,7 @@ TEST_CASE("quantized layers refuse bad inputs and bad buffers" * test::cpu_only(
   layer.weight_scale.zero_();
   CHECK_REFUSED(layer(ones({3})), "weight_scale 0");
   layer.weight = zeros({1, 1}, {.dtype = int8});
-  CHECK_REFUSED(layer(ones({3})), "weight must be [2, 3]");
+  CHECK_REFUSED(layer(ones({1})), "weight must be [2, 3]");
 
   const nn::BatchNorm1d wider(3);
   CHECK_REFUSED(nn::QuantizedLinear(source, range, {.batch_norm = &wider}), "2 outputs", "3 features");
