@@ -160,8 +160,8 @@ lint: packages-emulator
 	@$(install) build python onednn clang lint
 	@JOBS=$(JOBS) scripts/lint.sh $(FILES)
 
-# After those three: Clang, in a build without CUDA; and the CUDA back end for every architecture.
-check-all: test-threads test-arm64 test-package
+# After those four: Clang, in a build without CUDA; and the CUDA back end for every architecture.
+check-all: lint test-threads test-arm64 test-package
 	@$(install) clang
 	@$(MAKE) test BUILD=$(BUILD)-clang \
 	  CMAKE_ARGS="-DCMAKE_CXX_COMPILER=clang++-19 -DREEL_WARNINGS_AS_ERRORS=ON -DREEL_CUDA=OFF $(CMAKE_ARGS)"

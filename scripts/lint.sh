@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: lint.sh [FILE_OR_FOLDER...]
-# Checks C++, Python and shell; with no arguments, the whole project. JOBS bounds clang-tidy's processes.
+# Checks C++, Python and shell; with no arguments, the whole project. JOBS bounds clang-tidy's processes,
+# and TIDY_SECONDS its time on sources that no recent commit has changed.
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
@@ -17,7 +18,8 @@ select_files "$@"
 
 if ((${#cpp_files[@]})); then
   check clang-format clang-format-19 --dry-run --Werror "${cpp_files[@]}"
-  check clang-tidy python3 scripts/tidy.py --cache "$cache/tidy" ${JOBS:+--jobs "$JOBS"} "${cpp_files[@]}"
+  check clang-tidy python3 scripts/tidy.py --cache "$cache/tidy" ${JOBS:+--jobs "$JOBS"} \
+    ${TIDY_SECONDS:+"--seconds=$TIDY_SECONDS"} "${cpp_files[@]}"
 fi
 
 if ((${#python_files[@]})); then

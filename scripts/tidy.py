@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,6 +17,7 @@ TIDY = ["clang-tidy-19", "--quiet", "-p", str(BUILD)]
 SOURCE_SUFFIXES = {".cpp", ".cu"}
 HEADER_SUFFIXES = {".hpp", ".h", ".inc", ".cuh"}
 LIBTORCH_PEER = ROOT / "bench/src/libtorch.cpp"
+RECENT_COMMITS = 10
 FINDING_START = re.compile(r"^(?=\S.*:\d+:\d+: (?:error|warning): )", re.MULTILINE)
 
 
@@ -62,6 +64,12 @@ def needs_cuda(path: Path) -> bool:
     return path.suffix in {".cu", ".cuh"} or not {"cuda", "emulator"}.isdisjoint(path.relative_to(ROOT).parts)
 
 
+def recently_changed() -> set[Path]:
+    command = ["git", "log", f"--max-count={RECENT_COMMITS}", "--name-only", "--format="]
+    names = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False).stdout.splitlines()
+    return {ROOT / name for name in names}
+
+
 def check(unit: Unit, marker: Path) -> str:
     """Returns the unit's findings, and leaves `marker` if it has none."""
     result = subprocess.run([*TIDY, str(unit.source)], capture_output=True, text=True, check=False)
@@ -79,7 +87,9 @@ def main() -> int:
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--cache", type=Path, required=True, help="the folder that remembers passes")
     parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
+    parser.add_argument("--seconds", type=int, help="after so long, check only the sources of recent commits")
     args = parser.parse_args()
+    start = time.monotonic()
     args.cache.mkdir(parents=True, exist_ok=True)
 
     units, unread = choose_units({path.resolve() for path in args.files}, args.jobs)
@@ -97,14 +107,26 @@ def main() -> int:
     pending = sorted((unit for unit in units if not markers[unit].exists()), key=lambda u: -len(u.inputs))
     print(f"clang-tidy: {len(pending)} sources to check, {len(units) - len(pending)} cached", flush=True)
 
+    recent = recently_changed()
+    pending.sort(key=lambda unit: unit.source not in recent)
+    postponed: list[Unit] = []
+
+    def check_in_time(unit: Unit) -> str:
+        if args.seconds is None or unit.source in recent or time.monotonic() - start < args.seconds:
+            return check(unit, markers[unit])
+        postponed.append(unit)
+        return ""
+
     shown: set[str] = set()  # a header's findings come once from each source that includes it
     with ThreadPoolExecutor(args.jobs) as pool:
-        for findings in pool.map(lambda unit: check(unit, markers[unit]), pending):
+        for findings in pool.map(check_in_time, pending):
             for finding in FINDING_START.split(findings):
                 headline = finding.partition("\n")[0]
                 if finding and headline not in shown:
                     shown.add(headline)
                     print(finding, end="", flush=True)
+    if postponed:
+        print(f"clang-tidy: out of time, so {len(postponed)} older sources are NOT checked; run make lint")
     return 1 if shown or unread else 0
 
 

@@ -3,7 +3,7 @@
 #include <dlpack/dlpack.h>
 
 #include <algorithm>
-#include <bit>
+#include <cstring>
 #include <memory>
 
 #include "reel/autograd/ops/creation.hpp"
@@ -54,7 +54,9 @@ DType dtype_from(DLDataType type) {
 
 Device device_from(const DLDevice& device) {
   // As a number, since a newer producer may name a type that this header's enum cannot hold.
-  const auto type = std::bit_cast<std::int32_t>(device.device_type);
+  std::int32_t type = 0;
+  static_assert(sizeof(type) == sizeof(device.device_type));
+  std::memcpy(&type, &device.device_type, sizeof(type));
   if (type == kDLCPU || type == kDLCUDAHost) return Device::cpu();
   if ((type == kDLCUDA || type == kDLCUDAManaged) && device.device_id >= 0)
     return Device::cuda(device.device_id);
