@@ -4,6 +4,8 @@
 
 namespace reel::eval::test {
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a program has a literal for each line
+
 TEST_CASE("probabilities that are taken for logits are found") {
   check_findings(
       "model = nn.Sequential(nn.Linear(3, 4), nn.ReLU(), nn.Linear(4, 2))\n"
@@ -267,3 +269,5 @@ TEST_CASE("a step on unscaled float16 gradients is found") {
 }
 
 }  // namespace reel::eval::test
+
+// NOLINTEND(bugprone-suspicious-missing-comma)

@@ -4,6 +4,8 @@
 
 namespace reel::eval::test {
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a program has a literal for each line
+
 TEST_CASE("a reduction that is broadcast along another axis is found") {
   check_findings("x = torch.rand(4, 4) + 1; cube = torch.rand(3, 3, 3)",
                  {
@@ -194,3 +196,5 @@ TEST_CASE("infinities that were asked for are not") {
 }
 
 }  // namespace reel::eval::test
+
+// NOLINTEND(bugprone-suspicious-missing-comma)

@@ -137,7 +137,7 @@ TEST_CASE("a long graph and many passes are cut, and say so" * test::cpu_only())
 
   const auto passes = [&] {
     for (int i = 0; i < 30; ++i) (x * i).backward();
-    return x;
+    return Tensor(x);
   };
   const std::string text = explain(passes, {}, {.max_passes = 3}).text();
   CHECK(has(text, "Of 30 passes, 3 are shown"));

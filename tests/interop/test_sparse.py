@@ -29,7 +29,8 @@ x = torch.tensor([[0., 2.], [0., 0.], [3., 4.]], requires_grad=True)
         "print(x.detach().to_sparse(), x.detach().to_sparse(1), (x > 2).to_sparse(), (x > 9).to_sparse())",
         "print(torch.tensor(3.).to_sparse().to_dense(), torch.ones(2, 1, 2).to_sparse(1))",
         "print(s @ b.detach(), s @ torch.ones(4), x.detach() @ s)",
-        "torch.sparse.mm(torch.sparse_coo_tensor(i, v, (2, 4)), b).pow(2).sum().backward(); print(v.grad, b.grad)",
+        "torch.sparse.mm(torch.sparse_coo_tensor(i, v, (2, 4)), b).pow(2).sum().backward(); "
+        "print(v.grad, b.grad)",
         "torch.sparse_coo_tensor(i, v).coalesce().values().pow(2).sum().backward(); print(v.grad)",
         "(x.to_sparse().to_dense() + 1).pow(2).sum().backward(); print(x.grad)",
         "a = torch.sparse_coo_tensor(i, [1., 2., 3., 4.], (2, 4), requires_grad=True)\n"

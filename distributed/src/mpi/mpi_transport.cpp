@@ -49,6 +49,11 @@ MPI_Op op_of(ReduceOp op) {
   return op == ReduceOp::product ? MPI_PROD : MPI_SUM;
 }
 
+std::vector<Array>& given_up() {
+  static auto& arrays = *new std::vector<Array>;
+  return arrays;
+}
+
 class Reduction final : public Transfer {
  public:
   /// Not in place, for which Open MPI has only its tree, where one rank sends the whole many times.
@@ -66,8 +71,7 @@ class Reduction final : public Transfer {
   /// A collective cannot be cancelled, so the memory of one that was given up is never freed.
   ~Reduction() override {
     if (requests_.empty()) return;
-    static auto& given_up = *new std::vector<Array>;
-    given_up.insert(given_up.end(), {out_, in_});
+    given_up().insert(given_up().end(), {out_, in_});
   }
 
   bool is_done() override {

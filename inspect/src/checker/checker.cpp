@@ -1,5 +1,6 @@
 #include "reel/inspect/checker.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "checker/rule.hpp"
@@ -83,7 +84,7 @@ Checker::Checker(const CheckOptions& options) : state_(std::make_unique<State>(o
   const auto watch = [&](Observer& observer) {
     state.scopes.push_back(std::make_unique<ObserverScope>(observer));
   };
-  for (auto rule = state.rules.rbegin(); rule != state.rules.rend(); ++rule) watch(**rule);
+  std::for_each(state.rules.rbegin(), state.rules.rend(), [&](const auto& rule) { watch(*rule); });
   watch(state.notes);
   watch(state.ledger);
   watch(state.reporter);

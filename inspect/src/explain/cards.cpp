@@ -119,6 +119,7 @@ Card backward_card(const NodeFacts& node, const Case& call, const Arrivals& arri
   Card card{Card::Kind::backward, call_text(call), general_rule(call), worked_rule(call)};
   add_incoming(node, call.results, arrivals, card);
   std::vector<Row> rows;
+  rows.reserve(node.saved.size());
   for (const auto& [symbol, value] : node.saved)
     rows.push_back({"saved " + name_for(symbol, call), value, {}, {}, false});
   if (rows.empty()) rows.push_back({"saved", nullptr, "nothing"});

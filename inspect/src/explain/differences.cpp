@@ -37,6 +37,7 @@ std::vector<std::int64_t> elements_to_check(const Tensor& gradient, std::int64_t
   const std::int64_t size = gradient.numel();
   const std::int64_t count = std::min(size <= most_whole ? size : most_sampled, affordable);
   std::vector<std::int64_t> elements;
+  elements.reserve(count);
   for (std::int64_t i = 0; i < count; ++i) elements.push_back((2 * i + 1) * size / (2 * count));
   if (count == 0 || count == size) return elements;
   const auto largest = gradient.abs().argmax().item<std::int64_t>();
