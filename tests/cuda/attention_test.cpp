@@ -64,6 +64,18 @@ TEST_CASE("attention and its gradients equal the CPU's on each side of a tile's 
   }
 }
 
+// The widths are multiples of 8, on each side of the kernels' 32, 64 and 128; a warp has 16 rows.
+TEST_CASE("attention on the tensor cores equals the CPU's") {
+  const Sizes cases[] = {{2, 3, 1, 1, 8, 8},      {1, 2, 17, 15, 32, 24},   {2, 1, 65, 130, 40, 64},
+                         {1, 1, 131, 49, 16, 72}, {1, 1, 70, 70, 128, 128}, {1, 1, 5, 6, 136, 8}};
+  for (const DType dtype : {float16, bfloat16}) {
+    for (const Sizes& sizes : cases) {
+      for (const bool causal : {false, true})
+        check_attention(sizes, dtype, {.causal = causal, .scale = 1 / std::sqrt(sizes.width)});
+    }
+  }
+}
+
 TEST_CASE("attention takes empty sizes as the CPU does") {
   const Sizes cases[] = {{0, 2, 3, 3, 4, 4}, {1, 2, 0, 3, 4, 4}, {1, 2, 3, 0, 4, 4}, {1, 2, 3, 3, 4, 0}};
   for (const Sizes& sizes : cases) check_attention(sizes, float32, {});
@@ -81,8 +93,11 @@ TEST_CASE("attention's masks equal the CPU's, also where they hide a whole row o
   }
   for (const DType dtype : float_dtypes) {
     for (const Array& mask :
-         {array_of(allowed, shape, bool_), array_of(added, shape, dtype, Layout::reversed)})
+         {array_of(allowed, shape, bool_), array_of(added, shape, dtype, Layout::reversed)}) {
       check_attention(sizes, dtype, {.mask = mask.expand(sizes.scores())});
+      if (element_size(dtype) == 2)
+        check_attention({2, 2, 35, 70, 8, 16}, dtype, {.mask = mask.expand(sizes.scores())});
+    }
   }
 }
 
@@ -91,21 +106,29 @@ TEST_CASE("attention drops the weights that the CPU drops") {
     check_attention({2, 2, 67, 69, 4, 3}, dtype,
                     {.causal = dtype == float16, .dropout = 0.3, .random = {11, (1ULL << 33U) + 5}});
   }
+  for (const DType dtype : {float16, bfloat16})
+    check_attention({2, 2, 67, 69, 8, 8}, dtype,
+                    {.causal = dtype == bfloat16, .dropout = 0.3, .random = {11, 5}});
   check_attention({1, 1, 3, 4, 2, 2}, float32, {.dropout = 1});
+  check_attention({1, 1, 3, 4, 8, 8}, float16, {.dropout = 1});
 }
 
 TEST_CASE("attention's gradient finds the same weights again from huge scores") {
-  const Sizes sizes{1, 1, 5, 9, 3, 2};
-  const kernels::Attention attention = with_inputs({.scale = 1.2345e12}, sizes, float32);
-  const Array out = allocate(sizes.of(5, 2), float32);
-  const Array softmax = allocate(sizes.of(5, 2), float32);
-  const kernels::AttentionGrads grads{allocate(sizes.of(5, 3), float32), allocate(sizes.of(9, 3), float32),
-                                      allocate(sizes.of(9, 2), float32)};
-  tested().attention(out, softmax, attention);
-  tested().attention_grad(grads, array_of(Values(10, 1), out.shape(), float32), out, softmax, attention);
-  double total = 0;
-  for (const double value : values_of(grads.value)) total += value;
-  CHECK_EQ(total, 10);
+  for (const auto& [sizes, dtype] :
+       {std::pair{Sizes{1, 1, 5, 9, 3, 2}, float32}, {{1, 1, 70, 90, 64, 8}, bfloat16}}) {
+    const kernels::Attention attention = with_inputs({.scale = 1.2345e12}, sizes, dtype);
+    const Array out = allocate(sizes.of(sizes.queries, sizes.value_width), dtype);
+    const Array softmax = allocate(sizes.of(sizes.queries, 2), float32);
+    const kernels::AttentionGrads grads{allocate(attention.query.shape(), dtype),
+                                        allocate(attention.key.shape(), dtype),
+                                        allocate(attention.value.shape(), dtype)};
+    tested().attention(out, softmax, attention);
+    tested().attention_grad(grads, array_of(Values(out.numel(), 1), out.shape(), dtype), out, softmax,
+                            attention);
+    double total = 0;
+    for (const double value : values_of(grads.value)) total += value;
+    CHECK_EQ(total, out.numel());
+  }
 }
 
 TEST_CASE("attention reads a mask that is one number on the CPU") {

@@ -62,6 +62,27 @@ TEST_CASE("matrices that cuBLAS cannot read, or only in many calls, are copied o
   check_product(floats({10, 1, 3, 5}).expand({10, 11, 3, 5}), floats({10, 11, 5, 2}), {1, 1});
 }
 
+TEST_CASE("a bias takes no kernel of its own, and a plan serves all that are aligned alike") {
+  const Array memory = random_array(4096, float16);
+  const Array b = random_array({11, 7}, float16);
+  const auto plans_for = [&](std::int64_t a_offset, std::int64_t bias_offset) {
+    const Array a = memory.as_strided({6, 11}, {11, 1}, a_offset);
+    const Array bias = memory.slice(0, bias_offset, 7);
+    const std::int64_t launches = emulator::calls("launch");
+    const std::int64_t plans = emulator::calls("cublasLtHeuristic");
+    const Array out = product(a, b, float16, bias);
+    CHECK_EQ(emulator::calls("launch"), launches);
+    CHECK_EQ(mismatch(out, values_of(product(download(a), download(b), float16, download(bias))),
+                      tolerance_of(float16)),
+             "");
+    return emulator::calls("cublasLtHeuristic") - plans;
+  };
+  CHECK_EQ(plans_for(0, 1024), 1);
+  CHECK_EQ(plans_for(128, 2048), 0);
+  CHECK_EQ(plans_for(129, 2048), 1);
+  CHECK_EQ(plans_for(128, 2049), 1);
+}
+
 TEST_CASE("a 16-bit product is rounded once, after its bias and activation") {
   // 2049 and 257 are the first integers that the two types lack.
   for (const auto& [dtype, large] : {std::pair{float16, 2048.0}, {bfloat16, 256.0}}) {

@@ -3,6 +3,7 @@
 
 #include "attention_tiles.cuh"
 #include "cuda_backend.hpp"
+#include "half_attention.hpp"
 #include "reel/core/dispatch.hpp"
 
 namespace reel::kernels::cuda {
@@ -20,7 +21,7 @@ __global__ void attend(Strided<4> out, T* softmax, AttentionValues<T> attention,
     T total[P::side] = {};  // of this thread's columns
     P::for_each_row([&](int i) { largest[i] = -T(INFINITY); });
 
-    for (std::int64_t key = 0; key < attention.keys_in_sight(piece.row); key += tile_side<T>) {
+    for (std::int64_t key = 0; key < attention.keys_in_sight(piece.row + tile_side<T>); key += tile_side<T>) {
       P scores = products.of_rows(attention.query, piece.row, attention.key, key, piece.head);
       P::for_each_row([&](int i) {
         const std::int64_t query = piece.row + P::row(i);
@@ -61,6 +62,7 @@ __global__ void attend(Strided<4> out, T* softmax, AttentionValues<T> attention,
 
 void CudaBackend::attention(const Array& out, const Array& softmax, const Attention& attention) const {
   if (out.numel() == 0 || attention.key.size(2) == 0) return fill(out, 0);
+  if (suits_tensor_cores(attention)) return half_attention(out, softmax, attention);
   const Array mask = mask_on_device(attention);
   dispatch_float(out.dtype(), [&]<class T>(T) {
     const AttentionValues<T> values(attention, mask);

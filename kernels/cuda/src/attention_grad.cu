@@ -3,6 +3,7 @@
 
 #include "attention_tiles.cuh"
 #include "cuda_backend.hpp"
+#include "half_attention.hpp"
 #include "reel/core/dispatch.hpp"
 
 namespace reel::kernels::cuda {
@@ -57,7 +58,7 @@ __global__ void differentiate_queries(Strided<4> query_grad, Backward<T> backwar
     const auto piece = pieces[number];
     const std::int64_t mask = attention.mask_of(piece.head);
     P sums;
-    for (std::int64_t key = 0; key < attention.keys_in_sight(piece.row); key += tile_side<T>) {
+    for (std::int64_t key = 0; key < attention.keys_in_sight(piece.row + tile_side<T>); key += tile_side<T>) {
       P weights = products.of_rows(attention.query, piece.row, attention.key, key, piece.head);
       P grads = products.of_rows(backward.grad, piece.row, attention.value, key, piece.head);
       P::for_each([&](int i, int j) {
@@ -106,9 +107,10 @@ void CudaBackend::attention_grad(const AttentionGrads& grads, const Array& grad,
     for (const Array* each : {&grads.query, &grads.key, &grads.value}) fill(*each, 0);
     return;
   }
+  const Array g = as_dtype(grad, out.dtype());
+  if (suits_tensor_cores(attention)) return half_attention_grad(grads, g, out, softmax, attention);
   const Device device = out.device();
   const Array mask = mask_on_device(attention);
-  const Array g = as_dtype(grad, out.dtype());
   const Array dots = Array::empty(softmax.numel() / 2, softmax.dtype(), device);
   const std::int64_t width = attention.query.size(3);
   dispatch_float(out.dtype(), [&]<class T>(T) {

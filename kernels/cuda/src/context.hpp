@@ -36,6 +36,8 @@ class Context {
   CachingAllocator allocator;
   Staging staging;
   Faults faults;
+  /// The compute capability that the card's kernels were compiled for, as 80 for 8.0. Its own may be higher.
+  int code_capability = 0;
 
  private:
   Device device_;

@@ -1,22 +1,17 @@
 #include "cublas.hpp"
 
-#include <cublas_v2.h>
-
 #include <algorithm>
-#include <optional>
 
 #include "borrowed_handle.hpp"
+#include "cublas_lt.hpp"
+#include "cublas_terms.hpp"
 #include "factors.hpp"
 #include "reel/core/allocator.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/kernels/backend.hpp"
-#include "reel/kernels/cuda.hpp"
-#include "shared_library.hpp"
 
 namespace reel::kernels::cuda {
 namespace {
-
-#define CUBLAS(name) REEL_LIBRARY_FUNCTION(cublas, name)
 
 cublasHandle_t create_handle(Device device, cudaStream_t stream) {
   const auto check = [&](cublasStatus_t status) {
@@ -32,42 +27,6 @@ cublasHandle_t create_handle(Device device, cudaStream_t stream) {
   check(CUBLAS(cublasSetStream_v2)(handle, stream));
   check(CUBLAS(cublasSetMathMode)(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
   return handle;
-}
-
-cudaDataType data_type(const Array& array) {
-  switch (array.dtype()) {
-    case float16: return CUDA_R_16F;
-    case bfloat16: return CUDA_R_16BF;
-    case float64: return CUDA_R_64F;
-    default: return CUDA_R_32F;
-  }
-}
-
-cublasComputeType_t compute_type_for(DType dtype) {
-  if (dtype == float64) return CUBLAS_COMPUTE_64F;
-  return dtype == float32 && reel::cuda::allow_tf32() ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
-}
-
-/// How cuBLAS, whose matrices are column-major, can read the transposes of the matrices of a stack.
-struct Reading {
-  cublasOperation_t operation;
-  std::int64_t leading_dimension;
-};
-
-/// The step between lines, if each is dense and they do not overlap. An axis of size 1 may have any stride.
-std::optional<std::int64_t> line_step(const Array& stack, int across, int along) {
-  const std::int64_t length = stack.size(along);
-  if (length != 1 && stack.stride(along) != 1) return {};
-  if (stack.size(across) == 1) return length;
-  if (stack.stride(across) < length) return {};
-  return stack.stride(across);
-}
-
-std::optional<Reading> reading_of(const Array& stack) {
-  const int last = stack.rank() - 1;
-  if (const auto step = line_step(stack, last - 1, last)) return Reading{CUBLAS_OP_N, *step};
-  if (const auto step = line_step(stack, last, last - 1)) return Reading{CUBLAS_OP_T, *step};
-  return {};
 }
 
 /// The stack itself if cuBLAS can read it; else a copy, in which matrices that were shared still are.
@@ -152,6 +111,13 @@ struct Product {
 
 }  // namespace
 
+void multiply_with_bias(const Array& out, const Array& a, const Array& b, const Array& bias) {
+  if (try_cublas_lt(out, a, b, bias, Write::replace)) return;
+  // cuBLAS adds what the result held before it rounds.
+  backend(out).copy(out, bias);
+  multiply(out, a, b, Write::add);
+}
+
 void multiply(const Array& out, const Array& a, const Array& b, Write write) {
   if (out.numel() == 0) return;
   if (a.numel() == 0) {
@@ -159,6 +125,7 @@ void multiply(const Array& out, const Array& a, const Array& b, Write write) {
     return;
   }
   Product product{out, readable(a), readable(b)};
+  if (try_cublas_lt(out, product.a, product.b, {}, write)) return;
   product.merge_batches();
   if (product.is_scattered()) {
     product = {product.out, as_dense(product.a, a.dtype()), as_dense(product.b, b.dtype())};

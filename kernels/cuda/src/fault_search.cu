@@ -45,9 +45,12 @@ void search_for_fault(FaultRecord* record, const Array& values, const Requiremen
   launch(values.device(), describe_fault, {1, 1}, record, values, count, requirement);
 }
 
-cudaError_t try_kernels() {
+cudaError_t try_kernels(int& capability) {
   cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(describe_fault));
+  const cudaError_t status =
+      cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(describe_fault));
+  capability = attributes.ptxVersion;
+  return status;
 }
 
 int oldest_capability() {

@@ -57,7 +57,7 @@ class Faults {
 void search_for_fault(FaultRecord* record, const Array& values, const Requirement& requirement);
 /// The oldest compute capability that the kernels were compiled for, as 75 for 7.5.
 int oldest_capability();
-/// Whether the current device can load the kernels. It opens the device's context.
-cudaError_t try_kernels();
+/// Whether the current device can load the kernels, and for which capability. It opens the device's context.
+cudaError_t try_kernels(int& capability);
 
 }  // namespace reel::kernels::cuda

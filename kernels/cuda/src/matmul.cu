@@ -53,18 +53,15 @@ void multiply_floats(const Array& out, const Array& a, const Array& b, const Arr
                      Activation activation) {
   const DType wide = compute_type(out.dtype());
   const DType operands = a.dtype() == b.dtype() && compute_type(a.dtype()) == wide ? a.dtype() : wide;
-  const auto multiply_into = [&](const Array& sums, Write write) {
-    multiply(sums, as_dtype(a, operands), as_dtype(b, operands), write);
+  const auto multiply_into = [&](const Array& sums) {
+    multiply(sums, as_dtype(a, operands), as_dtype(b, operands), Write::replace);
   };
-  // cuBLAS adds what the result held before it rounds, so a bias that fits there needs no wider sums.
   const bool is_direct = activation == Activation::none && (out.dtype() == operands || out.dtype() == wide);
-  if (is_direct && !bias.defined()) return multiply_into(out, Write::replace);
-  if (is_direct && bias.dtype() == out.dtype()) {
-    backend(out).copy(out, bias);
-    return multiply_into(out, Write::add);
-  }
+  if (is_direct && !bias.defined()) return multiply_into(out);
+  if (is_direct && bias.dtype() == out.dtype())
+    return multiply_with_bias(out, as_dtype(a, operands), as_dtype(b, operands), bias);
   const Array sums = out.dtype() == wide ? out : Array::empty(out.shape(), wide, out.device());
-  multiply_into(sums, Write::replace);
+  multiply_into(sums);
   dispatch_float(wide, [&]<class T>(T) {
     launch(out.device(), finish_product<T>, grid_for(out.numel()), out, sums.data<T>(), bias, activation,
            out.numel());

@@ -31,9 +31,9 @@ std::string why_no_devices(cudaError_t status) {
 }
 
 /// Asked of one card at a time, since it takes a moment and some of the card's memory.
-std::string why_kernels_fail(int index, const DeviceProperties& card) {
+std::string why_kernels_fail(int index, const DeviceProperties& card, Context& context) {
   cudaError_t status = cudaSetDevice(index);
-  if (status == cudaSuccess) status = try_kernels();
+  if (status == cudaSuccess) status = try_kernels(context.code_capability);
   if (status == cudaSuccess) return "";
   cudaGetLastError();
   if (status != cudaErrorNoKernelImageForDevice && status != cudaErrorInvalidDeviceFunction)
@@ -82,7 +82,7 @@ class Runtime final : public detail::CudaRuntime, public detail::PinnedMemory {
       return text("this machine has {} GPU{}, counted from 0", cards_.size(), cards_.size() == 1 ? "" : "s");
     Card& card = *cards_[index];
     std::call_once(card.tried, [&] {
-      if (card.obstacle.empty()) card.obstacle = why_kernels_fail(index, card.properties);
+      if (card.obstacle.empty()) card.obstacle = why_kernels_fail(index, card.properties, card.context);
     });
     return card.obstacle;
   }

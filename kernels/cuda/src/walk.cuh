@@ -8,8 +8,10 @@
 /// Unrolls a short loop, so that the arrays that it indexes can live in registers.
 #ifdef __CUDA_ARCH__
 #define REEL_UNROLL _Pragma("unroll")
+#define REEL_DO_NOT_UNROLL _Pragma("unroll 1")
 #else
 #define REEL_UNROLL
+#define REEL_DO_NOT_UNROLL
 #endif
 
 namespace reel::kernels::cuda {

@@ -16,6 +16,7 @@ namespace reel::emulator {
 
 using Functions = std::map<std::string, void*>;
 Functions cublas_functions();
+Functions cublas_lt_functions();
 Functions cudnn_functions();
 
 /// An entry of Functions. It compiles only if the stand-in has the type that the real header declares.

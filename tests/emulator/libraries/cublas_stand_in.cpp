@@ -1,11 +1,9 @@
-// cuBLAS's matrix product as a plain loop, with the rules of its manual.
+// cuBLAS's handle, and its calls for products.
 
 #include <cublas_v2.h>
 
-#include <algorithm>
-
 #include "common.hpp"
-#include "emulator/emulator.hpp"
+#include "cublas_product.hpp"
 
 struct cublasContext : reel::emulator::Handle {  // NOLINT(readability-identifier-naming): cuBLAS's name
   using Handle::Handle;
@@ -44,55 +42,6 @@ cublasStatus_t set_math_mode(cublasHandle_t handle, cublasMath_t mode) {
 /// The real library names only the status.
 const char* status_string(cublasStatus_t /*status*/) { return last_objection().c_str(); }
 
-DType dtype_for(cudaDataType type) {
-  switch (type) {
-    case CUDA_R_16F: return float16;
-    case CUDA_R_16BF: return bfloat16;
-    case CUDA_R_32F: return float32;
-    case CUDA_R_64F: return float64;
-    default: throw Objection{unsupported, "the stand-in has only real floating-point types"};
-  }
-}
-
-void check_types(const cublasContext& handle, DType a, DType b, DType c, cublasComputeType_t compute) {
-  require(a == b, unsupported, "A and B differ in type");
-  const bool is_half = element_size(a) == 2;
-  require(c == a || (is_half && c == float32), unsupported,
-          "C has neither the type of A nor, for halves, float");
-  const bool computes_in_float =
-      compute == CUBLAS_COMPUTE_32F || (compute == CUBLAS_COMPUTE_32F_FAST_TF32 && !is_half);
-  require(a == float64 ? compute == CUBLAS_COMPUTE_64F : computes_in_float, unsupported,
-          "the compute type must be 64F for doubles, and else 32F");
-  require(a != bfloat16 || settings().capability >= 80, unsupported, "bfloat16 needs compute capability 8.0");
-  require(element_size(c) != 2 || (handle.math_mode & CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION) != 0,
-          unsupported, "partial sums may be rounded to 16 bits unless the math mode forbids it");
-}
-
-/// op(X), which has these rows and columns, as [batch, column, row].
-Operand matrices(const char* name, const void* first, cudaDataType type, cublasOperation_t operation,
-                 std::int64_t rows, std::int64_t columns, std::int64_t leading, std::int64_t stride,
-                 std::int64_t count) {
-  const bool is_plain = operation == CUBLAS_OP_N;
-  require(is_plain || operation == CUBLAS_OP_T || operation == CUBLAS_OP_C, invalid, "no such operation");
-  if (leading < std::max<std::int64_t>(1, is_plain ? rows : columns))
-    throw Objection{invalid,
-                    std::string("the leading dimension of ") + name + " is less than its rows as stored"};
-  require(stride >= 0, invalid, "a batch stride is negative");
-  Operand operand{first,
-                  dtype_for(type),
-                  {count, columns, rows},
-                  {stride, is_plain ? leading : 1, is_plain ? 1 : leading}};
-  operand.check(name, element_size(operand.dtype), invalid);
-  return operand;
-}
-
-/// Whether the matrices follow one another, or lie side by side within the leading dimension.
-bool are_apart(std::int64_t m, std::int64_t n, std::int64_t leading, std::int64_t stride,
-               std::int64_t count) {
-  return count == 1 || stride >= (n - 1) * leading + m ||
-         (stride >= m && (count - 1) * stride + m <= leading);
-}
-
 cublasStatus_t batched_gemm(cublasHandle_t handle, cublasOperation_t transa, cublasOperation_t transb,
                             std::int64_t m, std::int64_t n, std::int64_t k, const void* alpha, const void* a,
                             cudaDataType a_type, std::int64_t lda, long long stride_a, const void* b,
@@ -101,32 +50,21 @@ cublasStatus_t batched_gemm(cublasHandle_t handle, cublasOperation_t transa, cub
                             std::int64_t batches, cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
   return answer<cublasStatus_t>([&] {
     handle->check(CUBLAS_STATUS_EXECUTION_FAILED);
-    require(m > 0 && n > 0 && k > 0 && batches > 0, invalid,
-            "a size is negative, or is 0 and left to cuBLAS");
     require(algorithm == CUBLAS_GEMM_DEFAULT, unsupported, "numbered algorithms differ from card to card");
-    const Operand left = matrices("A", a, a_type, transa, m, k, lda, stride_a, batches);
-    const Operand right = matrices("B", b, b_type, transb, k, n, ldb, stride_b, batches);
-    const Operand out = matrices("C", c, c_type, CUBLAS_OP_N, m, n, ldc, stride_c, batches);
-    require(are_apart(m, n, ldc, stride_c, batches), invalid, "the matrices of C overlap");
-    check_types(*handle, left.dtype, right.dtype, out.dtype, compute);
-    const DType factor_type = compute == CUBLAS_COMPUTE_64F ? float64 : float32;
-    const double scale = read_factor(alpha, factor_type, invalid);
-    const double keep = read_factor(beta, factor_type, invalid);
-    require(scale != 0, invalid, "alpha is 0, as a double would be that is read as a float");
-    const bool in_tf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32 ||
-                         (handle->math_mode & CUBLAS_TF32_TENSOR_OP_MATH) == CUBLAS_TF32_TENSOR_OP_MATH;
-
-    count("cublasGemm");
-    enqueue(handle->stream, [=] {
-      const std::vector<double> a_values = left.load(in_tf32);
-      const std::vector<double> b_values = right.load(in_tf32);
-      std::vector<double> sums(batches * n * m);
-      for (std::int64_t column = 0; column < batches * n; ++column) {
-        for (std::int64_t l = 0; l < k; ++l)
-          add_multiple(&sums[column * m], b_values[column * k + l], &a_values[(column / n * k + l) * m], m);
-      }
-      out.store(sums, scale, keep);
-    });
+    const auto is_in_mode = [&](int mode) { return (handle->math_mode & mode) == mode; };
+    queue_product(handle->stream,
+                  {.m = m,
+                   .n = n,
+                   .k = k,
+                   .batches = batches,
+                   .a = {a, a_type, transa, lda, stride_a},
+                   .b = {b, b_type, transb, ldb, stride_b},
+                   .c = {c, c_type, CUBLAS_OP_N, ldc, stride_c},
+                   .alpha = alpha,
+                   .beta = beta,
+                   .compute = compute,
+                   .in_tf32 = is_in_mode(CUBLAS_TF32_TENSOR_OP_MATH),
+                   .sums_stay_wide = is_in_mode(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)});
   });
 }
 

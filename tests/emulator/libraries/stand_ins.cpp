@@ -34,8 +34,9 @@ std::string why_libraries_are_missing() {
 }
 
 void* find_function(Library library, const char* name) {
-  const emulator::Functions stand_ins =
+  emulator::Functions stand_ins =
       library == Library::cublas ? emulator::cublas_functions() : emulator::cudnn_functions();
+  if (library == Library::cublas) stand_ins.merge(emulator::cublas_lt_functions());
   if (stand_ins.contains(name)) return stand_ins.at(name);
   if (library == Library::cublas) fail("{} has no stand-in; add one to tests/emulator/libraries", name);
   return emulator::real_cudnn_function(name);

@@ -43,6 +43,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*
   if (std::getenv("REEL_EMULATOR_NO_CODE")) return refuse(cudaErrorNoKernelImageForDevice);
   *attributes = {};
   attributes->maxThreadsPerBlock = most_threads;
+  attributes->ptxVersion = settings().capability;
   return cudaSuccess;
 }
 

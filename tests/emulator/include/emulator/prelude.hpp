@@ -13,6 +13,7 @@
 
 #include "emulator/intrinsics.hpp"
 #include "emulator/launch.hpp"
+#include "emulator/tensor_cores.hpp"
 
 // CUDA's headers keep this form for nvcc.
 template <class... Parameters>
