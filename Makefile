@@ -18,6 +18,7 @@
 #   make bench      time reel beside PyTorch, LibTorch, JAX and oneDNN (BENCH_ARGS=--help for options)
 #   make bench-csv  time the loading of a large table beside pandas
 #   make bench-build  time the compiling of a small program beside LibTorch
+#   make bench-ranks  time the CNN's training on two MPI ranks beside one
 #   make format     format the sources (FILES=... for some)
 #   make lint       check them (FILES=... for some)
 #   make check-all  what CI has no time for
@@ -54,7 +55,7 @@ build = MAKEFLAGS= MAKELEVEL= cmake --build $(or $(2),$(BUILD)) --config Release
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all run test test-page test-threads test-arm64 package test-package emulated gpu-bundle gpu-programs gpu-rehearsal sanitize interop conformance fuzz bench \
-        bench-csv bench-build peers format lint check-all clean configure packages packages-data packages-mpi packages-onednn packages-emulator
+        bench-csv bench-build bench-ranks peers format lint check-all clean configure packages packages-data packages-mpi packages-onednn packages-emulator
 
 all: packages-mpi configure
 	@$(call build,reel-cli reel-bench)
@@ -148,6 +149,10 @@ bench-build: configure
 	@$(install) package
 	@$(call build,reel-cli) >&2
 	@scripts/peers-python.sh bench/compare_build.py --build $(BUILD)
+
+bench-ranks: packages-data packages-mpi configure
+	@$(call build,reel-cli) >&2
+	@python3 bench/compare_ranks.py --bin $(BUILD)/bin $(BENCH_ARGS)
 
 peers:
 	@scripts/peers-python.sh -c ''
