@@ -90,7 +90,8 @@ __global__ void __launch_bounds__(warp_tile_threads, resident_blocks<width>)
   sums.store(share.matrix<Half>(query_grad), share.upper_row);
 }
 
-template <class Half, int width>
+/// The sums of both gradients fit in the registers only up to a width of 64.
+template <class Half, int width, bool of_keys, bool of_values>
 __global__ void __launch_bounds__(warp_tile_threads, resident_blocks<width>)
     differentiate_half_keys(Strided<4> key_grad, Strided<4> value_grad, Backward backward) {
   constexpr int count = part_columns<2 * width>;
@@ -116,15 +117,16 @@ __global__ void __launch_bounds__(warp_tile_threads, resident_blocks<width>)
       const ScorePart<count, true> part{attention, share, query + first};
       if (part.is_all_hidden()) continue;
       WarpSums<count> weights = keys.template dots_with<count>(queries, first);
-      WarpSums<count> grads = values.template dots_with<count>(grad, first);
+      WarpSums<count> grads;
+      if constexpr (of_keys) grads = values.template dots_with<count>(grad, first);
       differentiate(part, weights, grads, [&](int, int column) { return numbers[first + column]; });
-      key_sums.add_product(grads, queries, first);
-      value_sums.add_product(weights, grad, first);
+      if constexpr (of_keys) key_sums.add_product(grads, queries, first);
+      if constexpr (of_values) value_sums.add_product(weights, grad, first);
     }
   }
   key_sums.for_each([&](float& sum, int, int) { sum *= attention.scale; });
-  key_sums.store(share.matrix<Half>(key_grad), share.upper_row);
-  value_sums.store(share.matrix<Half>(value_grad), share.upper_row);
+  if constexpr (of_keys) key_sums.store(share.matrix<Half>(key_grad), share.upper_row);
+  if constexpr (of_values) value_sums.store(share.matrix<Half>(value_grad), share.upper_row);
 }
 
 }  // namespace
@@ -141,8 +143,11 @@ void half_attention_grad(const AttentionGrads& grads, const Array& grad, const A
   dispatch_rows(packed, [&]<class Half, int width> {
     launch(device, differentiate_half_queries<Half, width>, BlockShare::grid(room.query), room.query, results,
            backward);
-    launch(device, differentiate_half_keys<Half, width>, BlockShare::grid(room.key), room.key, room.value,
-           backward);
+    const auto over_keys = [&](auto kernel) {
+      launch(device, kernel, BlockShare::grid(room.key), room.key, room.value, backward);
+    };
+    over_keys(differentiate_half_keys<Half, width, true, width <= 64>);
+    if constexpr (width > 64) over_keys(differentiate_half_keys<Half, width, false, true>);
   });
   copy_unless_same(grads.query, room.query);
   copy_unless_same(grads.key, room.key);

@@ -23,10 +23,10 @@ template <class Half>
 __device__ std::uint32_t to_pair(float left, float right) {
   std::uint32_t word = 0;
   if constexpr (std::is_same_v<Half, __half>) {
-    const __half2 pair = __floats2half2_rn(left, right);
+    const __half2_raw pair = __floats2half2_rn(left, right);
     memcpy(&word, &pair, sizeof word);
   } else {
-    const __nv_bfloat162 pair = __floats2bfloat162_rn(left, right);
+    const __nv_bfloat162_raw pair = __floats2bfloat162_rn(left, right);
     memcpy(&word, &pair, sizeof word);
   }
   return word;
