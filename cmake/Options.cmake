@@ -19,6 +19,7 @@ endif()
 # at -O0, for code whose compile time matters more than its speed.
 function(reel_compile_options target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "UNOPTIMIZED" "" "")
+  set_property(GLOBAL APPEND PROPERTY REEL_TARGETS ${target})
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   set(warnings -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${REEL_WARNINGS_AS_ERRORS}>:-Werror>)

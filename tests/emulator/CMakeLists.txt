@@ -26,7 +26,8 @@ function(reel_emulate target)
   set(options -include ${PROJECT_SOURCE_DIR}/tests/emulator/include/emulator/prelude.hpp
               -fsanitize=alignment,bounds -fno-strict-aliasing -fwrapv -ffp-contract=off -fno-math-errno
               -Wno-unknown-pragmas -Wno-psabi)
-  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "${options}")
+  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "${options}"
+                                                 SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 # The stand-ins for cuBLAS and cuDNN take the place of the file that opens the real ones.

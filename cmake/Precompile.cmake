@@ -1,0 +1,51 @@
+# Precompiles the standard headers that most sources read. One such file takes seconds and 90 MB, and fits
+# only one set of flags, so targets with the same flags share it, and a rare set goes without.
+
+function(reel_precompile_headers)
+  get_property(targets GLOBAL PROPERTY REEL_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(options ${target} COMPILE_OPTIONS)
+    get_target_property(type ${target} TYPE)
+    if(CMAKE_POSITION_INDEPENDENT_CODE AND type STREQUAL "EXECUTABLE")
+      list(APPEND options ${CMAKE_CXX_COMPILE_OPTIONS_PIE})
+    elseif(CMAKE_POSITION_INDEPENDENT_CODE OR type MATCHES "SHARED|MODULE")
+      list(APPEND options ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
+    endif()
+    string(MD5 group "${options}")
+    string(SUBSTRING ${group} 0 8 group)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    list(APPEND groups ${group})
+    list(APPEND targets_${group} ${target})
+    list(APPEND sources_${group} ${sources})
+    set(options_${group} "${options}")
+  endforeach()
+
+  set(headers algorithm array atomic bit cmath cstdint cstring filesystem functional limits map memory mutex
+              numeric optional ostream set source_location span sstream string string_view unordered_map
+              utility vector)
+  list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+  set(empty ${PROJECT_BINARY_DIR}/precompiled.cpp)
+  file(CONFIGURE OUTPUT ${empty} CONTENT "")
+  list(REMOVE_DUPLICATES groups)
+  foreach(group IN LISTS groups)
+    list(LENGTH sources_${group} count)
+    if(count LESS 12)
+      continue()
+    endif()
+    set(owner reel_precompiled_${group})
+    add_library(${owner} OBJECT EXCLUDE_FROM_ALL ${empty})
+    target_compile_features(${owner} PRIVATE cxx_std_20)
+    set_target_properties(${owner} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE OFF
+                                              COMPILE_OPTIONS "${options_${group}}")
+    target_precompile_headers(${owner} PRIVATE ${headers})
+    foreach(target IN LISTS targets_${group})
+      target_precompile_headers(${target} REUSE_FROM ${owner})
+    endforeach()
+  endforeach()
+endfunction()
+
+# The linter and the Clang build go without, so a missing include still shows.
+if(REEL_PRECOMPILE_HEADERS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  reel_precompile_headers()
+endif()
