@@ -11,6 +11,7 @@
 #include "cublas_terms.hpp"
 #include "factors.hpp"
 #include "reel/core/fail.hpp"
+#include "refusal_log.hpp"
 
 namespace reel::kernels::cuda {
 namespace {
@@ -45,6 +46,12 @@ std::uint32_t alignment_of(const Array& array) {
 }
 
 struct Task {
+  void log(cublasStatus_t refusal) const {
+    log_refusal(
+        text("cuBLASLt has no kernel for {} {} by {}: {}", a.dtype(), a.shape(), b.shape(),
+             refusal == CUBLAS_STATUS_SUCCESS ? "it offers none" : CUBLAS(cublasGetStatusString)(refusal)));
+  }
+
   const Array &out, &a, &b, &bias;
 };
 
@@ -79,7 +86,7 @@ class Plan {
         factors.beta(), task.out.data(), out_.get(), task.out.data(), out_.get(), &choice_.algo,
         bytes > 0 ? workspace.data() : nullptr, bytes, current_stream(device));
     has_kernel_ = status != CUBLAS_STATUS_NOT_SUPPORTED;
-    if (has_kernel_) check(status, "multiplying");
+    has_kernel_ ? check(status, "multiplying") : task.log(status);
     return has_kernel_;
   }
 
@@ -102,12 +109,15 @@ class Plan {
     wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(task.b));
     wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment_of(task.a));
     wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment_of(task.out));
-    wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(task.out));
+    // The bias is read as the result is written, and has no preference of its own.
+    wish(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES,
+         std::min(alignment_of(task.out), alignment_of(task.bias.defined() ? task.bias : task.out)));
     int count = 0;
     const cublasStatus_t status =
         CUBLAS(cublasLtMatmulAlgoGetHeuristic)(handle, product_.get(), first_.get(), second_.get(),
                                                out_.get(), out_.get(), wishes.get(), 1, &choice_, &count);
     has_kernel_ = status == CUBLAS_STATUS_SUCCESS && count > 0;
+    if (!has_kernel_) task.log(status);
   }
 
   Descriptor<cublasLtMatmulDescOpaque_t> product_;

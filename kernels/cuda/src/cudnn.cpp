@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <cstdio>
-#include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -19,6 +17,7 @@
 #include "reel/core/allocator.hpp"
 #include "reel/core/fail.hpp"
 #include "reel/kernels/cuda.hpp"
+#include "refusal_log.hpp"
 #include "shared_library.hpp"
 
 #define CUDNN(name) REEL_LIBRARY_FUNCTION(cudnn, name)
@@ -33,15 +32,9 @@ void check(cudnnStatus_t status, const char* doing) {
   fail("cuDNN failed while {}: {} {}", doing, CUDNN(cudnnGetErrorString)(status), +detail);
 }
 
-/// Refusals cost only speed, so they are told only to one who asks.
-void log(const std::string& message) {
-  static const char* const asked = std::getenv("REEL_CUDA_LOG");
-  if (asked && *asked == '1') std::fputs(("reel: " + message + "\n").c_str(), stderr);
-}
-
 bool has_succeeded(cudnnStatus_t status, const char* doing) {
   if (status == CUDNN_STATUS_SUCCESS) return true;
-  log(text("cuDNN refused while {}: {}", doing, CUDNN(cudnnGetErrorString)(status)));
+  log_refusal(text("cuDNN refused while {}: {}", doing, CUDNN(cudnnGetErrorString)(status)));
   return false;
 }
 
@@ -274,7 +267,7 @@ class Choices {
     if (found == known_.end()) {
       if (known_.size() >= most_known) known_.clear();
       found = known_.emplace(key, Described(task, format).algorithms()).first;
-      if (found->second.empty()) log("cuDNN has no algorithm for " + describe(task, format));
+      if (found->second.empty()) log_refusal("cuDNN has no algorithm for " + describe(task, format));
     }
     if (found->second.empty()) return {};
     return found->second.front();
