@@ -39,7 +39,7 @@ std::vector<OpCase> large_rows() {
       ROW(({4, 16, 9, 9}, {16}, {16}), group_norm(x[0], 4, {x[1], x[2]})),
       ROW(({40, 384}, {384}, {384}), layer_norm(x[0], 384, {x[1], x[2]})),
       ROW(({1, 2, 130, 32}, {1, 2, 130, 32}, {1, 2, 130, 32}), scaled_dot_product_attention(x[0], x[1], x[2], {.is_causal = true})),
-      ROW(({1, 1, 70, 64}, {1, 1, 66, 64}, {70, 66}), scaled_dot_product_attention(seeded(x[0]), x[1], x[1], {.attn_mask = x[2].detach(), .dropout_p = 0.25})),
+      ROW(({1, 1, 70, 64}, {1, 1, 66, 64}), scaled_dot_product_attention(seeded(x[0]), x[1], x[1], {.attn_mask = x[1].detach().narrow(3, 0, 1).transpose(2, 3), .dropout_p = 0.25})),
       ROW(({1, 1, 66, 128}, {1, 1, 66, 128}, {1, 1, 66, 128}), scaled_dot_product_attention(x[0], x[1], x[2], {.is_causal = true})),
       ROW(({6, 16, 24}, {128, 24}, {128, 32}), detail::recurrent_layer(Cell::lstm, x[0], {x[1] / 4, x[2] / 4}).steps),
       ROW(({6, 16, 24}, {96, 24}, {96, 32}), detail::recurrent_layer(Cell::gru, x[0], {x[1] / 4, x[2] / 4}).steps),
